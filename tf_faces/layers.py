@@ -1,0 +1,94 @@
+"""Layers and blocks for networks that do their work at low resolution, which is what makes them cheap."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+from keras import KerasTensor, layers
+
+
+class _Shuffle(keras.Layer):
+    def __init__(self, factor: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.factor = factor
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"factor": self.factor}
+
+
+@keras.saving.register_keras_serializable("tf_faces")
+class PixelShuffle(_Shuffle):
+    """Trades channels for `factor` times the height and width."""
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        return tf.nn.depth_to_space(x, self.factor)
+
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape[0], shape[1] * self.factor, shape[2] * self.factor, shape[3] // self.factor**2
+
+
+@keras.saving.register_keras_serializable("tf_faces")
+class FoldPixels(_Shuffle):
+    """Centres pixels of range 0–1, and folds each block of `factor` × `factor` into channels."""
+
+    def __init__(self, factor: int, **kwargs: Any) -> None:
+        # Centring comes before any rounding to 16 bits.
+        super().__init__(factor, **kwargs | {"autocast": False})
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        centred = tf.cast(4 * x - 2, self.compute_dtype)
+        return tf.nn.space_to_depth(centred, self.factor) if self.factor > 1 else centred
+
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape[0], shape[1] // self.factor, shape[2] // self.factor, shape[3] * self.factor**2
+
+
+@keras.saving.register_keras_serializable("tf_faces")
+class AddChange(keras.Layer):
+    """`[pixels, change]` to float32 pixels of the change's size. bfloat16 cannot hold 256 grey levels."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs | {"autocast": False})
+
+    def call(self, inputs: list[tf.Tensor]) -> tf.Tensor:
+        pixels, change = inputs
+        shrink = pixels.shape[1] // change.shape[1]
+        if shrink > 1:
+            pixels = tf.nn.avg_pool2d(pixels, shrink, shrink, "VALID")
+        elif pixels.shape[1] != change.shape[1]:
+            pixels = tf.image.resize(pixels, change.shape[1:3], "bicubic", antialias=True)
+        return tf.cast(pixels, tf.float32) + tf.cast(change, tf.float32) / 4
+
+    def compute_output_spec(self, inputs: list[KerasTensor]) -> KerasTensor:
+        return KerasTensor(inputs[1].shape, "float32")
+
+
+def conv(x: KerasTensor, width: int, size: int = 3, stride: int = 1, gain: float = 1, **options: Any) -> KerasTensor:
+    start = keras.initializers.VarianceScaling(gain, distribution="uniform") if gain else "zeros"
+    return layers.Conv2D(width, size, stride, "same", kernel_initializer=start, **options)(x)
+
+
+def residual_blocks(x: KerasTensor, count: int) -> KerasTensor:
+    """Each starts close to the identity, so that a deep stack trains without normalisation."""
+    for _ in range(count):
+        x = layers.add([x, conv(conv(x, x.shape[-1], activation="relu"), x.shape[-1], gain=0.01)])
+    return x
+
+
+def upsample(x: KerasTensor, width: int, factor: int = 2, size: int = 1, **options: Any) -> KerasTensor:
+    return PixelShuffle(factor)(conv(x, width * factor**2, size, **options))
+
+
+def descend(x: KerasTensor, widths: tuple[int, ...], blocks: int) -> list[KerasTensor]:
+    """An encoder's levels: `x`, and then half the size for each width."""
+    levels = [x]
+    for width in widths:
+        levels.append(residual_blocks(conv(levels[-1], width, 2, stride=2), blocks))
+    return levels
+
+
+def ascend(x: KerasTensor, levels: list[KerasTensor], blocks: tuple[int, ...]) -> KerasTensor:
+    """A decoder: doubles `x` and adds an encoder's level, from the last level to the first."""
+    for level, count in zip(reversed(levels), blocks, strict=True):
+        x = residual_blocks(layers.add([level, upsample(x, level.shape[-1])]), count)
+    return x

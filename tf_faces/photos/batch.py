@@ -1,0 +1,44 @@
+"""Deciding where each result goes, before any is made."""
+
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from tf_faces.errors import InputError
+from tf_faces.photos.io import file_format, list_photos
+
+
+def plan(inputs: Sequence[Path], out: Path) -> dict[Path, Path]:
+    """Each photo's output. Refuses a plan that would overwrite an input or put two results in one file."""
+    if len(inputs) == 1 and not inputs[0].is_dir() and not out.is_dir():
+        file_format(out)
+        targets = {inputs[0]: out}
+    elif out.exists() and not out.is_dir():
+        raise InputError(f"{out}: is a file, but several photos need a folder; give -o a folder")
+    else:
+        targets = {photo: out / photo.name for given in inputs for photo in _photos(given)}
+
+    # Compared as macOS and Windows compare names, so that the results can be copied anywhere.
+    claimed: dict[str, Path] = {}
+    sources = {_identity(source): source for source in targets if source.exists()}
+    for source, target in targets.items():
+        landing = target.resolve()
+        if landing.exists() and (victim := sources.get(_identity(landing))):
+            raise InputError(f"{target}: would overwrite the input {victim}; give -o another place")
+        rival = claimed.setdefault(unicodedata.normalize("NFC", target.name).casefold(), source)
+        if rival != source and rival.resolve() != source.resolve():
+            raise InputError(f"{rival} and {source} would both be written to {target}; run them separately")
+    return targets
+
+
+def _photos(given: Path) -> list[Path]:
+    if not given.is_dir():
+        return [given]
+    if photos := list_photos(given, nested=False):
+        return photos
+    raise InputError(f"{given}: no photos directly in this folder; name the folders that hold them")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino

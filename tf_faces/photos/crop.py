@@ -1,0 +1,60 @@
+"""Squares of a picture: cutting them out, and blending them back."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+FADE = 0.12
+
+
+class Square(NamedTuple):
+    """A square on the pixel grid. It may run off the picture."""
+
+    left: int
+    top: int
+    side: int
+
+    @classmethod
+    def around(cls, x: float, y: float, side: float) -> "Square":
+        whole = max(1, round(side))
+        return cls(round(x - whole / 2), round(y - whole / 2), whole)
+
+    def scaled(self, factor: float) -> "Square":
+        """The same region in a picture enlarged by `factor`."""
+        return Square(*(round(length * factor) for length in self))
+
+    def overlap(self, picture: np.ndarray) -> tuple[tuple[slice, slice], tuple[slice, slice]]:
+        """The part that lies on the picture, as an index into the picture and as one into the square."""
+        top, bottom = np.clip([self.top, self.top + self.side], 0, picture.shape[0])
+        left, right = np.clip([self.left, self.left + self.side], 0, picture.shape[1])
+        in_square = np.s_[top - self.top : bottom - self.top, left - self.left : right - self.left]
+        return np.s_[top:bottom, left:right], in_square
+
+
+def resize(pixels: np.ndarray, width: int, height: int, method: int = Image.Resampling.BICUBIC) -> np.ndarray:
+    """Resize uint8 pixels, antialiased, into a new array."""
+    return np.array(Image.fromarray(pixels).resize((width, height), method))
+
+
+def cut(picture: np.ndarray, square: Square) -> np.ndarray:
+    """The square's pixels, with the picture's edge repeated where the square runs off it."""
+    rows = np.clip(np.arange(square.top, square.top + square.side), 0, picture.shape[0] - 1)
+    columns = np.clip(np.arange(square.left, square.left + square.side), 0, picture.shape[1] - 1)
+    window = picture[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    return window.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1)
+
+
+def feather(side: int, width: float) -> np.ndarray:
+    """Weights for a square: 1 inside, easing to nearly 0 over the outer `width` pixels."""
+    centres = np.arange(side, dtype=np.float32) + 0.5
+    ramp = np.minimum(np.minimum(centres, side - centres) / np.float32(max(width, 0.5)), 1)
+    eased = ramp * ramp * (3 - 2 * ramp)
+    return np.outer(eased, eased)[..., None]
+
+
+def paste(picture: np.ndarray, patch: np.ndarray, square: Square, fade: float = FADE) -> None:
+    """Blend a patch into the picture, in place, fading over the outer `fade` of its side so that no seam shows."""
+    in_picture, in_square = square.overlap(picture)
+    weight = feather(square.side, fade * square.side)[in_square]
+    picture[in_picture] = np.rint(weight * patch[in_square] + (1 - weight) * picture[in_picture])

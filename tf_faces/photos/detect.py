@@ -1,0 +1,210 @@
+"""MTCNN's cascade over many photos at once.
+
+The `mtcnn` package's own cascade pads a batch to one size, calls its first network once per scale, and finds no
+face under 20 pixels. This one runs the same networks with every scale of every photo packed on one sheet.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tf_faces.errors import InputError, NoFaceError
+from tf_faces.photos.crop import Square
+from tf_faces.photos.io import Photo
+from tf_faces.photos.mtcnn_networks import network
+
+SMALLEST_FACE = 8
+DEFAULT_FACE_SHARE = 0.03
+FRAME_PER_BOX = 1.44
+THRESHOLDS = (0.6, 0.7, 0.8)
+
+_CELL, _STRIDE = 12, 2  # The first network scores 12-pixel windows, 2 pixels apart.
+_SCALE_STEP = 0.709
+_BAND_PIXELS = 250_000
+_PATCHES_PER_CALL = 128
+
+
+@dataclass(frozen=True)
+class Face:
+    """`box` is left, top, right, bottom. `landmarks` is (x, y) for both eyes, the nose and the mouth's corners."""
+
+    box: np.ndarray
+    landmarks: np.ndarray
+    confidence: float
+
+    @property
+    def size(self) -> float:
+        """The mean of the box's width and height."""
+        return float(np.mean(self.box[2:] - self.box[:2]))
+
+    def frame(self, zoom_out: float = 1.0) -> Square:
+        """The square that networks see: the face with some hair and chin, not rotated."""
+        x, y = (self.box[:2] + self.box[2:]) / 2
+        return Square.around(float(x), float(y), self.size * FRAME_PER_BOX * zoom_out)
+
+
+def find_faces(photo: Photo, min_face: float | None = None) -> list[Face]:
+    """A photo's faces, largest first. There is at least one."""
+    if min_face is not None and not min_face >= SMALLEST_FACE:
+        raise InputError(f"--min-face must be at least {SMALLEST_FACE} pixels, got {min_face}")
+    if faces := detect([photo.pixels], min_face)[0]:
+        return faces
+    raise NoFaceError(
+        f"{photo.name}: no face found; pass --aligned (aligned=True) if it is already a face crop, "
+        "or a lower --min-face if the faces are very small"
+    )
+
+
+def detect(
+    photos: Sequence[np.ndarray],
+    min_face: float | None = None,
+    min_share: float = DEFAULT_FACE_SHARE,
+    thresholds: tuple[float, float, float] = THRESHOLDS,
+) -> list[list[Face]]:
+    """Each photo's faces, largest first, down to `min_face` pixels or else `min_share` of its short side."""
+    pyramids = [_Pyramid(photo, max(SMALLEST_FACE, min_face or min_share * min(photo.shape[:2]))) for photo in photos]
+    proposals = _propose(pyramids, thresholds[0])
+
+    refined = []
+    for boxes, (shifts, scores) in zip(proposals, _inspect("rnet", 24, pyramids, proposals), strict=True):
+        moved = _shifted(boxes, shifts)
+        refined.append(_squared(moved[_best(moved, scores, thresholds[1], 0.7)]))
+
+    faces = []
+    for boxes, (shifts, points, scores) in zip(refined, _inspect("onet", 48, pyramids, refined), strict=True):
+        landmarks = (
+            boxes[:, None, :2] + points.reshape(-1, 2, 5).swapaxes(1, 2) * (boxes[:, 2:] - boxes[:, :2])[:, None]
+        )
+        moved = _shifted(boxes, shifts)
+        kept = _without_nested(moved, _best(moved, scores, thresholds[2], 0.5))
+        found = [Face(moved[i], landmarks[i], float(scores[i])) for i in kept]
+        faces.append(sorted(found, key=lambda face: -face.size))
+    return faces
+
+
+class _Pyramid:
+    """A photo at halving sizes, so that any scale can be sampled quickly and without aliasing."""
+
+    def __init__(self, photo: np.ndarray, min_face: float) -> None:
+        self.size = np.array(photo.shape[1::-1])
+        self.min_face = min_face
+        self.octaves = [photo]
+        while min(self.octaves[-1].shape[:2]) >= 2 * _CELL:
+            self.octaves.append(cv2.resize(self.octaves[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+    def _octave(self, scale: float) -> int:
+        return min(max(0, int(-np.log2(scale))), len(self.octaves) - 1)
+
+    def levels(self) -> list[np.ndarray]:
+        levels, scale = [], _CELL / self.min_face
+        while (size := np.ceil(self.size * scale).astype(int)).min() >= _CELL:
+            method = cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA
+            levels.append(cv2.resize(self.octaves[self._octave(scale)], size.tolist(), interpolation=method))
+            scale *= _SCALE_STEP
+        return levels
+
+    def patch(self, box: Sequence[float], side: int) -> np.ndarray:
+        scale = side / (box[2] - box[0])
+        octave = self._octave(scale)
+        step = 1 / scale / 2**octave
+        left, top = (edge / 2**octave + step / 2 - 0.5 for edge in box[:2])
+        flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if scale > 1 else cv2.INTER_LINEAR)
+        return cv2.warpAffine(
+            self.octaves[octave], np.array([[step, 0, left], [0, step, top]]), (side, side), flags=flags
+        )
+
+
+def _propose(pyramids: Sequence[_Pyramid], threshold: float) -> list[np.ndarray]:
+    """Square candidate boxes for each photo."""
+    levels = [(owner, level) for owner, pyramid in enumerate(pyramids) for level in pyramid.levels()]
+    found = [[np.empty((0, 5))] for _ in pyramids]
+    for (owner, level), (shifts, scores) in zip(levels, _scan([level for _, level in levels]), strict=True):
+        rows, columns = np.nonzero(scores > threshold)
+        corners = np.stack([columns, rows], axis=1) * _STRIDE
+        windows = np.hstack([corners, corners + _CELL]) * np.tile(pyramids[owner].size / level.shape[1::-1], 2)
+        scored = np.column_stack([_shifted(windows, shifts[rows, columns]), scores[rows, columns]])
+        found[owner].append(scored[_best(windows, scored[:, 4], threshold, 0.5)])
+    merged = [np.vstack(parts) for parts in found]
+    return [_squared(scored[_best(scored[:, :4], scored[:, 4], threshold, 0.7), :4]) for scored in merged]
+
+
+def _scan(levels: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The first network's box shifts and scores at each window of each level."""
+    if not levels:
+        return []
+    sheet, places = _packed(levels)
+    band = max(_CELL, _BAND_PIXELS // sheet.shape[1] // _STRIDE * _STRIDE)  # Bands bound the memory.
+    overlap = _CELL - _STRIDE
+    bands = [network("pnet")(sheet[None, top : top + band + overlap]) for top in range(0, len(sheet) - overlap, band)]
+    shifts, scores = (np.concatenate(parts, axis=1)[0] for parts in zip(*bands, strict=True))
+    windows = [
+        np.s_[
+            top // _STRIDE : (top + level.shape[0] - overlap) // _STRIDE,
+            left // _STRIDE : (left + level.shape[1] - overlap) // _STRIDE,
+        ]
+        for level, (left, top) in zip(levels, places, strict=True)
+    ]
+    return [(shifts[window], scores[window]) for window in windows]
+
+
+def _packed(levels: Sequence[np.ndarray]) -> tuple[np.ndarray, list[tuple[int, int]]]:
+    """One sheet with the levels in rows, tallest first, and each one's corner on the first network's grid."""
+    sizes = [(-(-level.shape[1] // _STRIDE) * _STRIDE, -(-level.shape[0] // _STRIDE) * _STRIDE) for level in levels]
+    sheet_width = max(256, *(width for width, _ in sizes))
+    places = [(0, 0)] * len(levels)
+    left = top = bottom = 0
+    for index in sorted(range(len(levels)), key=lambda index: -sizes[index][1]):
+        width, height = sizes[index]
+        if left + width > sheet_width:
+            left, top = 0, bottom
+        places[index] = (left, top)
+        left, bottom = left + width, max(bottom, top + height)
+    sheet = np.zeros((bottom, sheet_width, 3), np.uint8)
+    for level, (left, top) in zip(levels, places, strict=True):
+        sheet[top : top + level.shape[0], left : left + level.shape[1]] = level
+    return sheet, places
+
+
+def _inspect(
+    name: str, side: int, pyramids: Sequence[_Pyramid], boxes: Sequence[np.ndarray]
+) -> list[tuple[np.ndarray, ...]]:
+    """A network's outputs for the patch under every box, by photo."""
+    jobs = [(pyramid, box) for pyramid, own in zip(pyramids, boxes, strict=True) for box in own.tolist()]
+    results = []
+    for start in range(0, max(1, len(jobs)), _PATCHES_PER_CALL):
+        patches = [pyramid.patch(box, side) for pyramid, box in jobs[start : start + _PATCHES_PER_CALL]]
+        # Few batch sizes, since oneDNN builds and keeps a kernel for each.
+        batch = np.zeros((len(patches) // 16 * 16 + 16 * (len(patches) < _PATCHES_PER_CALL), side, side, 3), np.uint8)
+        batch[: len(patches)] = np.reshape(patches, (-1, side, side, 3))
+        results.append([output[: len(patches)] for output in network(name)(batch)])
+    ends = np.cumsum([len(own) for own in boxes])[:-1]
+    return list(zip(*(np.split(np.concatenate(parts), ends) for parts in zip(*results, strict=True)), strict=True))
+
+
+def _shifted(boxes: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    return boxes + shifts * np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+
+
+def _squared(boxes: np.ndarray) -> np.ndarray:
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    half = (boxes[:, 2:] - boxes[:, :2]).max(axis=1, keepdims=True, initial=1) / 2
+    return np.hstack([centres - half, centres + half])
+
+
+def _best(boxes: np.ndarray, scores: np.ndarray, threshold: float, overlap: float) -> np.ndarray:
+    """Non-maximum suppression: the indices that remain, best first."""
+    corner_and_size = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
+    return np.array(cv2.dnn.NMSBoxes(corner_and_size.tolist(), scores.tolist(), threshold, overlap), int)
+
+
+def _without_nested(boxes: np.ndarray, ranked: np.ndarray) -> list[int]:
+    """Drop each box that lies mostly inside, or mostly contains, a better one."""
+    areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
+    kept: list[int] = []
+    for index in ranked:
+        shared = np.minimum(boxes[kept, 2:], boxes[index, 2:]) - np.maximum(boxes[kept, :2], boxes[index, :2])
+        if not np.any(shared.clip(0).prod(axis=1) > 0.7 * np.minimum(areas[kept], areas[index])):
+            kept.append(index)
+    return kept

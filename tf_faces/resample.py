@@ -1,0 +1,24 @@
+"""Resizing and blurring inside a TensorFlow graph."""
+
+import tensorflow as tf
+
+
+def resize(images: tf.Tensor, side: int | tf.Tensor, method: str = "bicubic") -> tf.Tensor:
+    """Resize to a square as PIL and MATLAB do. TensorFlow's default is not antialiased."""
+    if isinstance(side, int) and tuple(images.shape[-3:-1]) == (side, side):
+        return tf.cast(images, tf.float32)
+    return tf.image.resize(images, (side, side), method, antialias=True)
+
+
+def gaussian_blur(image: tf.Tensor, sigma: float | tf.Tensor, taps: int) -> tf.Tensor:
+    """Blur one square image with a `taps` × `taps` kernel, mirrored at the edges as in tensorflow-addons."""
+    side = image.shape[0]
+    offsets = tf.range(taps) - taps // 2
+    kernel = tf.nn.softmax(-0.5 * (tf.cast(offsets, tf.float32) / sigma) ** 2)
+    sources = side - 1 - tf.abs(side - 1 - tf.abs(tf.range(side)[:, None] + offsets))
+    cells = side * tf.range(side)[:, None] + sources
+    # As two matrix products, which a CPU does several times faster than a depthwise convolution.
+    matrix = tf.reshape(tf.math.unsorted_segment_sum(tf.tile(kernel[None], (side, 1)), cells, side**2), (side, side))
+    for _ in range(2):
+        image = tf.transpose(tf.reshape(matrix @ tf.reshape(image, (side, -1)), image.shape), (1, 0, 2))
+    return image
