@@ -99,7 +99,7 @@ def read(source: PhotoLike) -> Photo:
         raise InputError(f"{path}: no such file") from error
     except Image.UnidentifiedImageError as error:
         raise InputError(f"{path}: not a photo that can be read; save it as JPEG or PNG") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
         raise InputError(f"{path}: cannot be read ({str(error).strip()}); try another copy") from error
 
 
@@ -118,7 +118,7 @@ def _from_image(image: Image.Image, name: str) -> Photo:
     if image.mode.startswith("I"):  # Pillow's own conversion would clip 16-bit grey to white.
         image = Image.fromarray(np.clip(np.rint(np.asarray(image) / 257), 0, 255).astype(np.uint8))
     if image.mode == "CMYK" and profile:  # An ink profile cannot describe RGB pixels, so apply it.
-        image = ImageCms.profileToProfile(image, BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB")
+        image = ImageCms.buildTransform(BytesIO(profile), ImageCms.createProfile("sRGB"), "CMYK", "RGB").apply(image)
         profile = image.info.get("icc_profile")
     grey = image.mode in ("1", "L", "LA")
     if image.has_transparency_data:

@@ -1,0 +1,32 @@
+import keras
+import pytest
+import tensorflow as tf
+from hypothesis import settings
+
+from tests import support
+
+# Must come before TensorFlow's first operation.
+tf.config.set_logical_device_configuration(
+    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
+)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("TF_FACES_CACHE", str(tmp_path_factory.mktemp("cache")))
+    keras.utils.set_random_seed(0)
+    yield
+    keras.config.set_dtype_policy("float32")
+
+
+@pytest.fixture(scope="session")
+def two_cpus():
+    """One for all tests: a second strategy in a process would reuse the first's collective keys."""
+    return tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return support.write_portraits(tmp_path / "faces", 8)

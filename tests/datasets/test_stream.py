@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tf_faces.datasets.stream import Stream
+
+
+def stream(size=10, batch_size=3, seed=0):
+    def make(row, seed):
+        return tf.stack([row["id"], tf.random.stateless_uniform([], seed)])
+
+    return Stream({"id": tf.range(size, dtype=tf.float32)}, make, batch_size, seed, "")
+
+
+def rows(dataset):
+    return np.concatenate(list(dataset))
+
+
+def test_each_training_pass_has_a_new_order_and_new_noise():
+    dataset = stream().shuffled()
+    first, second = rows(dataset), rows(dataset)
+    assert len(dataset) == 3
+    assert len(set(first[:, 0])) == 9
+    assert list(first[:, 0]) != list(second[:, 0])
+    assert len({*first[:, 1], *second[:, 1]}) == 18
+
+
+def test_evaluation_is_complete_and_fixed_whatever_the_batch_size():
+    dataset = stream().in_order()
+    assert list(rows(dataset)[:, 0]) == list(range(10))
+    assert np.array_equal(rows(dataset), rows(stream(batch_size=4).in_order()))
+
+
+@pytest.mark.parametrize("step", [1, 3, 7])
+def test_starting_at_a_step_equals_getting_there(step):
+    assert np.array_equal(rows(stream().from_step(step).take(5)), rows(stream().from_step(0).skip(step).take(5)))
+
+
+def test_the_seed_matters():
+    assert not np.array_equal(rows(stream().from_step(0).take(2)), rows(stream(seed=1).from_step(0).take(2)))
+
+
+def test_fewer_examples_than_a_batch_still_train():
+    assert rows(stream(size=2).shuffled()).shape == (2, 2)

@@ -1,0 +1,142 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tests.support import assert_close, fsr_batch, same, state, tiny_fsr, values
+from tf_faces.errors import InputError
+from tf_faces.fsr import MultiPriorFSR
+
+RECIPES = ["paper", "small"]
+
+
+def batches(count, size=4):
+    return tf.data.Dataset.from_tensors(fsr_batch(size)).repeat(count)
+
+
+def fit(model, data, optimizer=None, **options):
+    model.compile(optimizer)
+    return model.fit(data, shuffle=False, verbose=0, **options).history
+
+
+def test_the_paper_recipe_is_as_published():
+    model = MultiPriorFSR.from_recipe("paper")
+    assert (model.parsing_weight, model.attribute_weight, model.adversarial_weight) == (1, 10, 0.005)
+    shapes = {name: output.shape[1:] for name, output in model.generator.output.items()}
+    assert shapes == {"coarse": (64, 64, 3), "parsing": (64, 64, 13), "attributes": (40,), "restored": (128, 128, 3)}
+    assert sum(isinstance(layer, keras.layers.Add) for layer in model.generator.get_layer("coarse").layers) == 12
+    adam = model.recipes["paper"].optimizer("generator")
+    assert (float(adam.learning_rate), adam.beta_1, adam.beta_2) == pytest.approx((1e-4, 0.5, 0.99))
+
+
+def test_the_total_is_equation_5():
+    model = tiny_fsr()
+    model.discriminator.set_weights([np.zeros_like(weight) for weight in model.discriminator.get_weights()])
+    truth = {
+        "face": tf.zeros((1, 128, 128, 3)),
+        "parsing": tf.zeros((1, 64, 64), tf.int32),
+        "attributes": tf.ones((1, 40)),
+    }
+    stages = {
+        "coarse": tf.fill((1, 64, 64, 3), 0.2),
+        "restored": tf.fill((1, 128, 128, 3), 0.1),
+        "parsing": tf.zeros((1, 64, 64, 13)),
+        "attributes": tf.zeros((1, 40)),
+    }
+    terms = model.loss_terms(truth, stages)
+    assert terms["loss"].numpy()[0] == pytest.approx(
+        0.1 + 0.2 + np.log(13) + 10 * np.log(2) + 0.005 * np.log(2), rel=1e-5
+    )
+    assert terms["discriminator_loss"].numpy()[0] == pytest.approx(2 * np.log(2), rel=1e-5)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_training_lowers_the_loss_and_moves_every_kernel(recipe):
+    model = tiny_fsr(recipe)
+    kernels = [weight for weight in model.trainable_weights if weight.ndim > 1]
+    before = values(kernels)
+    history = fit(model, batches(5), epochs=3, validation_data=batches(1))
+    assert history["loss"][2] < history["loss"][1] < history["loss"][0]
+    assert {"val_psnr", "val_ssim", "parsing_loss", "attribute_loss", "discriminator_loss"} <= history.keys()
+    assert not any(np.array_equal(old, new) for old, new in zip(before, values(kernels), strict=True))
+
+
+def test_each_optimizer_moves_only_its_own_player():
+    for still, moving in (("generator", "discriminator"), ("discriminator", "generator")):
+        model = tiny_fsr()
+        before = {name: values(player.weights) for name, player in model.players.items()}
+        fit(model, batches(1), {still: keras.optimizers.SGD(0.0), moving: "sgd"})
+        assert same(before[still], values(model.players[still].weights))
+        assert not same(before[moving], values(model.players[moving].weights))
+
+
+def test_terms_with_no_weight_or_no_labels_are_left_out():
+    bare = {"loss", "pixel_loss", "coarse_loss"}
+    model = tiny_fsr(parsing_weight=0, attribute_weight=0, adversarial_weight=0)
+    assert fit(model, batches(1), "sgd").keys() == bare
+    assert list(model.players) == ["generator"]
+    assert fit(tiny_fsr(adversarial_weight=0), batches(1).map(lambda x, y: (x, y["face"])), "sgd").keys() == bare
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_two_devices_reach_the_weights_of_one(recipe, two_cpus):
+    def run():
+        model = tiny_fsr(recipe)
+        # Adam would turn rounding errors in gradients that are zero into whole steps.
+        fit(model, batches(3, size=5), keras.optimizers.SGD(0.01, momentum=0.5))
+        return model
+
+    alone = run()
+    with two_cpus.scope():
+        mirrored = run()
+    assert_close(values(alone.weights), values(mirrored.weights), 1e-4)
+    assert mirrored.evaluate(batches(1, size=5), verbose=0) == pytest.approx(
+        alone.evaluate(batches(1, size=5), verbose=0), rel=1e-3
+    )
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_file_holds_the_model_and_both_optimizers(recipe, tmp_path):
+    model = tiny_fsr(recipe, parsing_weight=0.3, distance="rmse")
+    fit(model, batches(2))
+    model.save(tmp_path / "model.keras")
+    loaded = keras.saving.load_model(tmp_path / "model.keras")
+    assert (loaded.parsing_weight, loaded.distance, loaded.recipe) == (0.3, "rmse", recipe)
+    for each in (model, loaded):
+        each.fit(batches(1), shuffle=False, verbose=0)
+    assert same(state(model), state(loaded))
+
+
+def test_predict_takes_floats_or_bytes_and_keeps_float32_under_mixed_precision():
+    small, _ = fsr_batch()
+    expected = tiny_fsr().predict(small, verbose=0)
+    assert expected.shape == (4, 128, 128, 3)
+    keras.config.set_dtype_policy("mixed_bfloat16")
+    np.testing.assert_allclose(
+        tiny_fsr().predict(np.rint(255 * small).astype(np.uint8), verbose=0), expected, atol=1e-6
+    )
+
+
+def test_an_export_serves_the_generator_alone(tmp_path):
+    model, small = tiny_fsr(), np.rint(255 * fsr_batch()[0]).astype(np.uint8)
+    model.generator.set_weights([weight + 0.01 for weight in model.generator.get_weights()])
+    model.export(tmp_path / "1")
+    loaded = tf.saved_model.load(tmp_path / "1")
+    served = loaded.signatures["serving_default"](face=tf.constant(small))["restored"]
+    np.testing.assert_allclose(served, 255 * model(small), atol=0.51)
+    assert len(loaded.variables) == len(model.generator.weights)
+
+
+def test_a_preset_fine_tunes_gently_with_a_new_discriminator():
+    model = MultiPriorFSR.from_preset(adversarial_weight=0.001)
+    model.compile()
+    fresh = model.recipes["small"].optimizer("generator")
+    assert float(model.optimizer.learning_rate) == pytest.approx(float(fresh.learning_rate) / 10)
+    assert list(model.players) == ["generator", "discriminator"]
+
+
+def test_unknown_names_list_the_choices():
+    with pytest.raises(InputError, match="paper, small"):
+        MultiPriorFSR.from_recipe("large")
+    with pytest.raises(InputError, match="fsr, fsr-benchmark"):
+        MultiPriorFSR.from_preset("parser")

@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import pytest
+
+from tf_faces.errors import InputError
+from tf_faces.photos.batch import plan
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a/x.jpg", "a/Y é.PNG", "a/._x.jpg", "a/notes.txt", "a/deeper/z.jpg", "b/X.JPG"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).touch()
+    Path("link").symlink_to("a")
+    Path("empty").mkdir()
+
+
+def planned(*inputs, out):
+    return {str(source): str(target) for source, target in plan([*map(Path, inputs)], Path(out)).items()}
+
+
+def test_one_file_goes_to_a_file_or_into_an_existing_folder():
+    assert planned("a/x.jpg", out="new.png") == {"a/x.jpg": "new.png"}
+    assert planned("a/x.jpg", out="empty") == {"a/x.jpg": "empty/x.jpg"}
+
+
+def test_a_folders_photos_keep_their_names():
+    assert planned("a", "a/x.jpg", out="new") == {"a/x.jpg": "new/x.jpg", "a/Y é.PNG": "new/Y é.PNG"}
+
+
+@pytest.mark.parametrize(
+    ("inputs", "out", "message"),
+    [
+        (["a/x.jpg"], "a/x.jpg", "overwrite"),
+        (["a/x.jpg"], "link/x.jpg", "overwrite"),
+        (["a/x.jpg"], "new/../a/x.jpg", "overwrite"),
+        (["a"], "link", "overwrite"),
+        (["a", "b"], "new", "both be written"),
+        (["a"], "b/X.JPG", "need a folder"),
+        (["a/x.jpg"], "result", "end it with"),
+        (["empty"], "new", "no photos"),
+    ],
+)
+def test_unsafe_plans_are_refused(inputs, out, message):
+    with pytest.raises(InputError, match=message):
+        planned(*inputs, out=out)

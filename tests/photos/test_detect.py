@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from mtcnn import MTCNN
+
+from tests.support import portrait, shrunk
+from tf_faces.photos import mtcnn_networks
+from tf_faces.photos.detect import detect
+
+
+def centre(face):
+    return (face.box[:2] + face.box[2:]) / 2
+
+
+def test_the_face_is_where_the_mtcnn_package_finds_it():
+    ((face,),) = detect([portrait()])
+    theirs = max(MTCNN().detect_faces(portrait(), box_format="xyxy"), key=lambda found: found["confidence"])
+    points = [theirs["keypoints"][name] for name in ("left_eye", "right_eye", "nose", "mouth_left", "mouth_right")]
+    np.testing.assert_allclose(face.box, theirs["box"], atol=0.08 * face.size)
+    np.testing.assert_allclose(face.landmarks, points, atol=4)
+
+
+@pytest.mark.parametrize("side", [32, 48, 100, 1500])
+def test_faces_of_any_size_are_found(side):
+    ((face,),) = detect([shrunk(portrait(), side)])
+    np.testing.assert_allclose(centre(face) * 256 / side, (130, 117), atol=12)
+
+
+def test_a_photo_gets_the_same_faces_alone_as_in_a_mixed_batch():
+    blank, speck = np.zeros((50, 70, 3), np.uint8), np.zeros((3, 1, 3), np.uint8)
+    photos = [portrait(), blank, shrunk(portrait(), 91), speck, np.hstack([portrait()] * 3)]
+    together = detect(photos)
+    assert [len(faces) for faces in together] == [1, 0, 1, 0, 3]
+    for photo, faces in zip(photos, together, strict=True):
+        alone = detect([photo])[0]
+        np.testing.assert_allclose(
+            sorted(f.box.tolist() for f in faces), sorted(f.box.tolist() for f in alone), atol=0.01
+        )
+
+
+def test_min_face_overrides_three_per_cent_of_the_short_side():
+    photo = np.full((1500, 1500, 3), 128, np.uint8)
+    photo[700:750, 900:950] = shrunk(portrait(), 50)
+    assert detect([photo]) == [[]]
+    ((face,),) = detect([photo], min_face=16)
+    np.testing.assert_allclose(centre(face), (925, 723), atol=3)
+
+
+def test_weights_are_not_taken_from_the_working_folder(tmp_path, monkeypatch):
+    (tmp_path / "rnet.lz4").write_text("not the package's file")
+    monkeypatch.chdir(tmp_path)
+    mtcnn_networks.network.cache_clear()
+    assert len(detect([portrait()])[0]) == 1

@@ -1,0 +1,1 @@
+"""Readers of public datasets and plain folders, the crop cache, and the stream of examples."""

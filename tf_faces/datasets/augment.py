@@ -1,0 +1,70 @@
+"""Random views of a wide crop, made in the tf.data graph."""
+
+import math
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tf_faces.datasets.stream import branch
+
+
+class View(NamedTuple):
+    """Where a square view lies in a crop. Lengths are shares of the crop's side, from its centre."""
+
+    x: tf.Tensor
+    y: tf.Tensor
+    width: tf.Tensor  # Negative for a mirrored view.
+    height: tf.Tensor
+    tilt: tf.Tensor
+
+    def sample(self, image: tf.Tensor, size: int, interpolation: str = "BILINEAR") -> tf.Tensor:
+        """The view as `size` × `size` pixels. The crop's edge is repeated past it."""
+        side = image.shape[0]
+        cos, sin = tf.cos(self.tilt) * side / size, tf.sin(self.tilt) * side / size
+        xx, xy, yx, yy = self.width * cos, -self.height * sin, self.width * sin, self.height * cos
+        centre, middle = (side - 1) / 2, (size - 1) / 2
+        x0 = centre + self.x * side - (xx + xy) * middle
+        y0 = centre + self.y * side - (yx + yy) * middle
+        sampled = tf.raw_ops.ImageProjectiveTransformV3(
+            images=image[None],
+            transforms=[[xx, xy, x0, yx, yy, y0, 0.0, 0.0]],
+            output_shape=(size, size),
+            fill_value=0.0,
+            interpolation=interpolation,
+            fill_mode="NEAREST",
+        )
+        return tf.ensure_shape(sampled[0], (size, size, image.shape[-1]))
+
+    def slice(self, image: tf.Tensor, size: int) -> tf.Tensor:
+        """The view to the nearest pixel, with no zoom or tilt, and so with no loss of sharpness."""
+        side = image.shape[0]
+        top, left = (tf.cast(tf.round((side - size) / 2 + shift * side), tf.int32) for shift in (self.y, self.x))
+        top, left = (tf.clip_by_value(edge, 0, side - size) for edge in (top, left))
+        window = tf.slice(image, [top, left, 0], [size, size, image.shape[-1]])
+        return tf.cond(tf.less(self.width, 0), lambda: tf.reverse(window, [1]), lambda: window)
+
+
+def random_view(seed: tf.Tensor, span: float, shift: float, zoom: float = 0, tilt: float = 0) -> View:
+    """A view `span` wide, mirrored half the time.
+
+    The rest are standard deviations: `shift` as a share of the crop, `zoom` as a logarithm, `tilt` in degrees.
+    """
+    normal = tf.clip_by_value(tf.random.stateless_normal([6], branch(seed, 1)), -2.5, 2.5)
+    x, y, scale, stretch, angle, mirror = tf.unstack(normal)
+    width, height = (span * tf.exp(zoom * (scale + sign * stretch / 6)) for sign in (1, -1))
+    return View(shift * x, shift * y, tf.where(mirror < 0, -width, width), height, math.radians(tilt) * angle)
+
+
+def vary_colour(pixels: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    """Leaves most faces alone, and makes some grey, faded, dim or tinted, as old and indoor photos are."""
+    choice, saturation, gain, haze, *tint = tf.unstack(tf.random.stateless_uniform([7], branch(seed, 2)))
+
+    def varied() -> tf.Tensor:
+        grey = choice < 0.08
+        keep = tf.where(grey, 0.0, 0.5 + 0.6 * saturation)
+        mix = keep * tf.eye(3) + (1 - keep) * tf.constant([[0.299] * 3, [0.587] * 3, [0.114] * 3])
+        gains = (1.1 - 0.55 * gain**2) * tf.where(grey, 1.0, 0.9 + 0.2 * tf.stack(tint))
+        mixed = tf.reshape(tf.reshape(pixels, (-1, 3)) @ (mix * gains), pixels.shape)
+        return tf.minimum(mixed + 0.12 * haze**3, 1.0)
+
+    return tf.cond(choice < 0.3, varied, lambda: pixels)

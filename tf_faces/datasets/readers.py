@@ -1,0 +1,60 @@
+"""Recognising a dataset, and listing the photos of one split."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from tf_faces.datasets import celeba
+from tf_faces.errors import InputError
+from tf_faces.files import PathLike
+from tf_faces.photos.io import list_photos
+
+SPLITS = ("train", "validation", "test", "all")
+PARTITIONS = ("official", "paper")
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A photo, with one 0 or 1 for each of `celeba.ATTRIBUTES` if it is labelled."""
+
+    path: Path
+    attributes: bytes | None = None
+
+
+def list_examples(path: PathLike, split: str = "train", partition: str = "official") -> list[Example]:
+    """One split of CelebA or of a plain folder. It may be empty."""
+    folder = Path(path)
+    if split not in SPLITS:
+        raise InputError(f"no split named {split!r}; choose from {', '.join(SPLITS)}")
+    if partition not in PARTITIONS:
+        raise InputError(f"no partition named {partition!r}; choose from {', '.join(PARTITIONS)}")
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    folder = folder.resolve()
+    if root := celeba.find_root(folder):
+        return [Example(*labelled) for labelled in celeba.read(root, split, partition)]
+    if partition != "official":
+        raise InputError(f"{path}: only CelebA has the {partition!r} partition, and this is a plain folder")
+    photos = list_photos(folder)
+    if not photos:
+        raise InputError(f"{path}: no photos in this folder; if it holds an archive, unpack that first")
+    return [Example(photo) for photo in split_by_name(photos, folder, split)]
+
+
+def split_by_name(photos: list[Path], folder: Path, split: str) -> list[Path]:
+    """Split 90/5/5 by a hash of each name, so that adding photos or moving the folder moves none across."""
+    depth = len(folder.parts)
+    hashes = {
+        photo: hashlib.sha256("/".join(photo.parts[depth:]).encode(errors="surrogateescape")).digest()
+        for photo in photos
+    }
+    sides = {
+        photo: {0: "validation", 1: "test"}.get(int.from_bytes(digest) % 20, "train")
+        for photo, digest in hashes.items()
+    }
+    for side in ("train", "validation", "test"):  # A handful of photos still fills every split.
+        fullest = max(SPLITS, key=list(sides.values()).count)
+        spare = [photo for photo in photos if sides[photo] == fullest]
+        if side not in sides.values() and len(spare) > (side != "train"):
+            sides[min(spare, key=hashes.__getitem__)] = side
+    return [photo for photo in photos if split in ("all", sides[photo])]

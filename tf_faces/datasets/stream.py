@@ -1,0 +1,87 @@
+"""Batches whose order and randomness depend only on the seed, the epoch and the example."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import tensorflow as tf
+
+from tf_faces.errors import InputError
+
+MakeExample = Callable[[dict[str, tf.Tensor], tf.Tensor], Any]
+
+
+def read_jpeg(file: tf.Tensor) -> tf.Tensor:
+    return tf.io.decode_jpeg(tf.io.read_file(file), channels=3, dct_method="INTEGER_ACCURATE")
+
+
+def branch(seed: tf.Tensor, number: int) -> tf.Tensor:
+    """An independent seed for each `number`. Cheaper than `stateless_split`, which matters once per example."""
+    return seed + tf.constant([0, number << 40], tf.int64)
+
+
+@dataclass(frozen=True)
+class Stream:
+    """`make(row, seed)` turns one row of `table` into one example.
+
+    A training dataset carries its stream as `dataset.stream`, from which `fit` can start at any step.
+    """
+
+    table: dict[str, tf.Tensor]
+    make: MakeExample
+    batch_size: int
+    seed: int
+    fingerprint: str
+
+    def __post_init__(self) -> None:
+        if self.batch_size < 1:
+            raise InputError(f"the batch size must be at least 1, got {self.batch_size}")
+
+    @property
+    def size(self) -> int:
+        return len(next(iter(self.table.values())))
+
+    @property
+    def _full_batch(self) -> int:
+        return min(self.batch_size, self.size)
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return self.size // self._full_batch
+
+    def in_order(self) -> tf.data.Dataset:
+        """Every example once, with the same randomness on each pass."""
+        return self._batches(tf.data.Dataset.range(self.size).map(lambda row: (row, tf.constant(0, tf.int64))), False)
+
+    def shuffled(self) -> tf.data.Dataset:
+        """One epoch of full batches, with a new order and new randomness on each pass."""
+        epochs = tf.data.Dataset.random(self.seed + 1, rerandomize_each_iteration=True).take(1)
+        dataset = self._batches(epochs.flat_map(self._epoch), True)
+        dataset = dataset.apply(tf.data.experimental.assert_cardinality(self.steps_per_epoch))
+        dataset.stream = self
+        return dataset
+
+    def from_step(self, step: int) -> tf.data.Dataset:
+        """Epoch after epoch without end, starting at batch number `step`."""
+        epoch, batch = divmod(step, self.steps_per_epoch)
+        return self._batches(tf.data.Dataset.counter(epoch).flat_map(self._epoch).skip(batch * self._full_batch), True)
+
+    def _key(self, epoch: tf.Tensor, row: tf.Tensor | int) -> tf.Tensor:
+        return tf.stack([(self.seed << 32) + epoch, row])
+
+    def _epoch(self, epoch: tf.Tensor) -> tf.data.Dataset:
+        order = tf.argsort(tf.random.stateless_uniform([self.size], self._key(epoch, -1)), stable=True)
+        rows = tf.cast(order[: self.steps_per_epoch * self._full_batch], tf.int64)
+        return tf.data.Dataset.from_tensor_slices(rows).map(lambda row: (row, epoch))
+
+    def _batches(self, places: tf.data.Dataset, full: bool) -> tf.data.Dataset:
+        @tf.autograph.experimental.do_not_convert
+        def example(row: tf.Tensor, epoch: tf.Tensor) -> Any:
+            return self.make(
+                {name: tf.gather(column, row) for name, column in self.table.items()}, self._key(epoch, row)
+            )
+
+        options = tf.data.Options()
+        options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+        examples = places.map(example, num_parallel_calls=tf.data.AUTOTUNE, deterministic=True)
+        return examples.batch(self._full_batch, drop_remainder=full).prefetch(2).with_options(options)

@@ -1,0 +1,132 @@
+"""Restoring the faces in a photo."""
+
+from dataclasses import replace
+from itertools import product
+from numbers import Integral
+
+import numpy as np
+from PIL import Image
+
+from tf_faces.errors import InputError
+from tf_faces.files import PathLike
+from tf_faces.fsr.model import MultiPriorFSR
+from tf_faces.fsr.networks import SIZE
+from tf_faces.photos import crop, io
+from tf_faces.photos.detect import find_faces
+from tf_faces.resample import resize
+from tf_faces.training.loading import resolve
+
+DEFAULT_OUTPUT_PIXELS = 24_000_000
+LARGEST_FRAME = 400  # A larger face has all the detail that the network could give it.
+_WHOLE_UP_TO, _SMALL_TILES_UP_TO = 48, 96
+_BATCH = 32
+
+
+def restore(
+    photo: io.PhotoLike,
+    scale: int | None = None,
+    *,
+    model: MultiPriorFSR | PathLike | None = None,
+    aligned: bool = False,
+    min_face: float | None = None,
+) -> np.ndarray:
+    """Enlarge a photo and restore every face in it. Returns RGB uint8 pixels.
+
+    Args:
+        photo: A path, or an RGB uint8 array.
+        scale: A whole number. By default, the largest of 4, 2 and 1 that stays under 24 megapixels.
+        model: A `MultiPriorFSR`, a preset's name or a `.keras` file.
+        aligned: The photo is one face crop, so skip detection. With no `scale`, a small crop comes back 128 pixels
+            on its long side.
+        min_face: The smallest face to look for, in pixels. By default, 3% of the short side.
+    """
+    return restore_photo(photo, scale, model=model, aligned=aligned, min_face=min_face).photo.pixels
+
+
+def restore_photo(
+    photo: io.PhotoLike,
+    scale: int | None = None,
+    *,
+    model: MultiPriorFSR | PathLike | None = None,
+    aligned: bool = False,
+    min_face: float | None = None,
+) -> io.Edit:
+    """`restore`, with the count of faces, and with the alpha and colour profile that `photos.io.write` keeps."""
+    photo = io.read(photo)
+    height, width = photo.pixels.shape[:2]
+    factor = _factor(scale, width, height, aligned)
+    size = round(width * factor), round(height * factor)
+    io.check_size(f"{photo.name} at --scale {factor:g}", *size, remedy="choose a smaller scale")
+    network = resolve(MultiPriorFSR, model)
+
+    if aligned:
+        frames = [crop.Square.around(width / 2, height / 2, max(width, height))]
+    else:
+        frames = [face.frame() for face in find_faces(photo, min_face)]
+    largest = LARGEST_FRAME if _takes_any_size(network) else SIZE
+    wanted = [frame for frame in frames if frame.side <= largest]
+    pixels = crop.resize(photo.pixels, *size)
+    for frame in wanted:
+        place = frame.scaled(factor)
+        face = _restored(network, crop.cut(photo.pixels, frame))
+        patch = crop.resize(face, place.side, place.side, Image.Resampling.LANCZOS)
+        crop.paste(pixels, patch, place, fade=0 if aligned else crop.FADE)
+    alpha = None if photo.alpha is None else crop.resize(photo.alpha, *size)
+    return io.Edit(replace(photo, pixels=pixels, alpha=alpha), len(frames), len(frames) - len(wanted))
+
+
+def _factor(scale: int | None, width: int, height: int, aligned: bool) -> float:
+    if scale is not None:
+        if not isinstance(scale, Integral) or scale < 1:
+            raise InputError(f"scale must be a whole number, 1 or more, got {scale!r}")
+        return int(scale)
+    if aligned:
+        return max(1, SIZE / max(width, height))
+    return next((scale for scale in (4, 2) if width * height * scale**2 < DEFAULT_OUTPUT_PIXELS), 1)
+
+
+def _takes_any_size(model: MultiPriorFSR) -> bool:
+    return float(model.trained_size.numpy()) == SIZE
+
+
+def _restored(model: MultiPriorFSR, region: np.ndarray) -> np.ndarray:
+    """A square region restored, at whatever size the network gives it."""
+    faces = region[None].astype(np.float32) / 255
+    if not _takes_any_size(model):
+        restored = _from_fixed_size(model, faces)
+    elif len(region) <= _WHOLE_UP_TO:
+        restored = _predict(model, faces)[0]
+    else:
+        restored = _in_tiles(model, faces[0], tile=32 if len(region) <= _SMALL_TILES_UP_TO else 64)
+    if (region == region[..., :1]).all():  # A grey face stays grey.
+        restored = restored.mean(axis=-1, keepdims=True).repeat(3, axis=-1)
+    return np.rint(255 * restored.clip(0, 1)).astype(np.uint8)
+
+
+def _predict(model: MultiPriorFSR, faces: np.ndarray) -> np.ndarray:
+    size = int(model.trained_size.numpy())
+    batches = [resize(faces[start : start + _BATCH], size) for start in range(0, len(faces), _BATCH)]
+    return np.concatenate([model.predict_on_batch(batch) for batch in batches])
+
+
+def _in_tiles(model: MultiPriorFSR, face: np.ndarray, tile: int) -> np.ndarray:
+    """Overlapping tiles, each enlarged by the network, so that a large face is never shrunk to fit it."""
+    side, zoom = len(face), SIZE // tile
+    starts = np.linspace(0, side - tile, 1 + int(np.ceil((side - tile) / (0.75 * tile)))).round().astype(int)
+    squares = [crop.Square(left, top, tile) for top, left in product(starts, starts)]
+    restored = _predict(model, np.stack([crop.cut(face, square) for square in squares]))
+    weight = crop.feather(SIZE, SIZE / 4)
+    total, weights = (np.zeros((side * zoom, side * zoom, channels), np.float32) for channels in (3, 1))
+    for square, patch in zip(squares, restored, strict=True):
+        place, _ = square.scaled(zoom).overlap(total)
+        total[place] += weight * patch
+        weights[place] += weight
+    return total / weights
+
+
+def _from_fixed_size(model: MultiPriorFSR, faces: np.ndarray) -> np.ndarray:
+    """For a model that knows one input size: from a larger face, it adds only detail finer than the face's own."""
+    restored = _predict(model, faces)
+    if faces.shape[1] > model.trained_size.numpy():
+        restored = restored + resize(faces - resize(restored, faces.shape[1]), SIZE).numpy()
+    return restored[0]

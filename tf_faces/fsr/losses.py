@@ -1,0 +1,26 @@
+"""The terms of the paper's equation 5 that are its own. Each returns one value per example."""
+
+import tensorflow as tf
+
+from tf_faces.training.losses import example_mean, l1
+
+
+def _rmse(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
+    return tf.sqrt(example_mean(tf.square(target - output)) + 1e-8)
+
+
+DISTANCES = {"l1": l1, "rmse": _rmse}
+
+
+def pixel_loss(face: tf.Tensor, output: tf.Tensor, distance: str = "l1") -> tf.Tensor:
+    """Equation 1, for one stage's output, against the true face shrunk to that size."""
+    if (shrink := face.shape[1] // output.shape[1]) > 1:
+        face = tf.nn.avg_pool2d(face, shrink, shrink, "VALID")
+    return DISTANCES[distance](face, output)
+
+
+def attribute_loss(labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+    """Equation 3, as binary cross-entropy. A label of −1 is unknown, and costs nothing."""
+    labels = tf.cast(labels, tf.float32)
+    entropy = tf.nn.sigmoid_cross_entropy_with_logits(labels, tf.cast(logits, tf.float32))
+    return example_mean(tf.where(labels < 0, 0.0, entropy))

@@ -1,0 +1,156 @@
+"""Noisy face super-resolution by multi-information fusion (Wei, Xin, Yang and Wang)."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tf_faces import metrics
+from tf_faces.errors import InputError
+from tf_faces.fsr import losses, networks
+from tf_faces.fsr.recipes import RECIPES
+from tf_faces.resample import resize
+from tf_faces.training.adversarial import AdversarialModel, Logs
+from tf_faces.training.losses import judged_fake, judged_real, label_map_loss
+
+Tensors = dict[str, tf.Tensor]
+STAGES = ("coarse", "parsing", "attributes", "restored")
+
+
+@keras.saving.register_keras_serializable("tf_faces")
+class MultiPriorFSR(AdversarialModel):
+    """Restores a small face to 128×128, by way of a coarse image, a parsing map and the face's attributes.
+
+    Pixels in and out are floats of range 0–1; uint8 is taken too. A target is the sharp face, or a dictionary of
+    `face` and, optionally, `parsing` and `attributes`. A prior with no labels or no weight is left out of the loss.
+
+    Args:
+        coarse, parsing, reconstruction: The generator's three networks. See `fsr.networks`.
+        discriminator: Maps faces to logits. Dropped if `adversarial_weight` is 0.
+        parsing_weight, attribute_weight, adversarial_weight: λ₁, λ₂ and λ₃ of equation 5.
+        coarse_weight: The weight of the coarse image within the pixel loss.
+        distance: The pixel loss, "l1" or "rmse".
+    """
+
+    recipes = RECIPES
+    preset_names = ("fsr", "fsr-benchmark")
+    serving_inputs = (tf.TensorSpec((None, None, None, 3), tf.uint8, "face"),)
+
+    def __init__(
+        self,
+        coarse: keras.Model,
+        parsing: keras.Model,
+        reconstruction: keras.Model,
+        discriminator: keras.Model | None = None,
+        parsing_weight: float = 1.0,
+        attribute_weight: float = 10.0,
+        adversarial_weight: float = 0.005,
+        coarse_weight: float = 1.0,
+        distance: str = "l1",
+        **kwargs: Any,
+    ) -> None:
+        if distance not in losses.DISTANCES:
+            raise InputError(f"no distance named {distance!r}; choose from {', '.join(losses.DISTANCES)}")
+        terms = ("pixel", "coarse", "parsing", "attribute", "adversarial", "discriminator")
+        super().__init__(["loss", *(f"{term}_loss" for term in terms), "psnr", "ssim"], **kwargs)
+        self.generator = _chained(coarse, parsing, reconstruction)
+        self.discriminator = discriminator if adversarial_weight else None
+        self.parsing_weight = parsing_weight
+        self.attribute_weight = attribute_weight
+        self.adversarial_weight = adversarial_weight
+        self.coarse_weight = coarse_weight
+        self.distance = distance
+        # `restore` must not show a 48-pixel face to a network that has only ever seen 16-pixel ones.
+        self.trained_size = self.add_state("trained_size", networks.TINY)
+
+    @property
+    def players(self) -> dict[str, keras.Layer]:
+        return {"generator": self.generator} | ({"discriminator": self.discriminator} if self.discriminator else {})
+
+    @property
+    def preset_weights(self) -> list[keras.Variable]:
+        return [*super().preset_weights, self.trained_size]
+
+    def stages(self, faces: tf.Tensor, training: bool = False) -> Tensors:
+        """The `coarse` image, the logits of the `parsing` map and of the `attributes`, and the `restored` face."""
+        return self.generator(resize(_as_float(faces), self.generator.input_shape[1]), training=training)
+
+    def call(self, faces: tf.Tensor, training: bool = False) -> tf.Tensor:
+        return tf.clip_by_value(self.stages(faces, training)["restored"], 0, 1)
+
+    def serve(self, *inputs: tf.Tensor) -> Tensors:
+        return {"restored": tf.cast(tf.round(255 * self.call(*inputs)), tf.uint8)}
+
+    def train_step(self, data: tuple[tf.Tensor, Any]) -> Logs:
+        small, truth = _unpacked(data)
+        with tf.GradientTape(persistent=True) as tape:
+            stages = self.stages(small, training=True)
+            terms = self.loss_terms(truth, stages, training=True)
+        updates = [self.gradients("generator", tape, terms["loss"])]
+        if self.discriminator:
+            updates.append(self.gradients("discriminator", tape, terms["discriminator_loss"]))
+        for update in updates:
+            self.apply(update)
+        self.trained_size.assign(tf.cast(tf.minimum(tf.shape(small)[1], self.generator.input_shape[1]), tf.float32))
+        return self.report(**terms)
+
+    def test_step(self, data: tuple[tf.Tensor, Any]) -> Logs:
+        small, truth = _unpacked(data)
+        stages = self.stages(small)
+        pair = metrics.luma(truth["face"]), metrics.luma(metrics.quantised(stages["restored"]))
+        return self.report(**self.loss_terms(truth, stages), psnr=metrics.psnr(*pair), ssim=metrics.ssim(*pair))
+
+    def loss_terms(self, truth: Tensors, stages: Tensors, training: bool = False) -> Tensors:
+        """For each example: equation 5 as `loss`, its terms before weighting, and the discriminator's loss."""
+        terms = {
+            "pixel_loss": losses.pixel_loss(truth["face"], stages["restored"], self.distance),
+            "coarse_loss": losses.pixel_loss(truth["face"], stages["coarse"], self.distance),
+        }
+        loss = terms["pixel_loss"] + self.coarse_weight * terms["coarse_loss"]
+        if self.parsing_weight and "parsing" in truth:
+            terms["parsing_loss"] = label_map_loss(truth["parsing"], stages["parsing"])
+            loss += self.parsing_weight * terms["parsing_loss"]
+        if self.attribute_weight and "attributes" in truth:
+            terms["attribute_loss"] = losses.attribute_loss(truth["attributes"], stages["attributes"])
+            loss += self.attribute_weight * terms["attribute_loss"]
+        if self.discriminator:
+            on_real = self.discriminator(truth["face"], training=training)
+            on_restored = self.discriminator(stages["restored"], training=training)
+            terms["adversarial_loss"] = judged_real(on_restored)
+            terms["discriminator_loss"] = judged_real(on_real) + judged_fake(on_restored)
+            loss += self.adversarial_weight * terms["adversarial_loss"]
+        return {"loss": loss} | terms
+
+    def preview(self, data: tuple[tf.Tensor, Any]) -> Tensors:
+        small, truth = _unpacked(data)
+        stages = self.stages(small)
+        shown = {"coarse": stages["coarse"], "restored": stages["restored"], "original": truth["face"]}
+        return {"input": _as_float(small)} | shown
+
+    def get_config(self) -> dict[str, Any]:
+        _, coarse, parsing, reconstruction = self.generator.layers
+        parts = {"coarse": coarse, "parsing": parsing, "reconstruction": reconstruction}
+        parts["discriminator"] = self.discriminator
+        options = ("parsing_weight", "attribute_weight", "adversarial_weight", "coarse_weight", "distance")
+        config = super().get_config() | {name: getattr(self, name) for name in options}
+        return config | keras.saving.serialize_keras_object(parts)
+
+
+def _chained(*parts: keras.Model) -> keras.Model:
+    face = keras.Input(parts[0].input["face"].shape[1:], name="face")
+    known = {"face": face}
+    for part in parts:
+        known |= part({name: known[name] for name in part.input})
+    return keras.Model(face, {name: known[name] for name in STAGES}, name="generator")
+
+
+def _as_float(pixels: tf.Tensor) -> tf.Tensor:
+    return tf.image.convert_image_dtype(pixels, tf.float32)
+
+
+def _unpacked(data: tuple[tf.Tensor, Any]) -> tuple[tf.Tensor, Tensors]:
+    small, truth, weights = keras.utils.unpack_x_y_sample_weight(data)
+    if truth is None or weights is not None:
+        raise InputError("expected pairs of a small face and its target, with no sample weights; see fsr.dataset")
+    truth = truth if isinstance(truth, dict) else {"face": truth}
+    return small, truth | {"face": _as_float(truth["face"])}

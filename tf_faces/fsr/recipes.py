@@ -1,0 +1,50 @@
+"""The `paper` and `small` recipes."""
+
+from typing import Any
+
+import keras
+
+from tf_faces.fsr import networks
+from tf_faces.precision import fastest_precision
+from tf_faces.training.adversarial import Recipe
+from tf_faces.training.muon import ConvMuon
+
+
+def _paper() -> dict[str, Any]:
+    return {
+        "coarse": networks.paper_coarse(),
+        "parsing": networks.paper_parsing(),
+        "reconstruction": networks.paper_reconstruction(),
+        "discriminator": networks.paper_discriminator(),
+    }
+
+
+def _paper_optimizer(player: str) -> keras.Optimizer:
+    return keras.optimizers.Adam(1e-4, beta_1=0.5, beta_2=0.99)
+
+
+def _small() -> dict[str, Any]:
+    return {
+        "coarse": networks.small_coarse(),
+        "parsing": networks.small_parsing(),
+        "reconstruction": networks.small_reconstruction(),
+        "discriminator": networks.small_discriminator(),
+        "parsing_weight": 0.005,
+        "attribute_weight": 0.005,
+        "adversarial_weight": 0.0,
+        "coarse_weight": 0.05,
+        "distance": "rmse",
+    }
+
+
+def _small_optimizer(player: str) -> keras.Optimizer:
+    if player == "discriminator":
+        return keras.optimizers.Adam(2e-3, beta_1=0.5, beta_2=0.99)
+    matmul_dtype = "bfloat16" if fastest_precision() == "mixed_bfloat16" else "float32"
+    return ConvMuon(2e-3, matmul_dtype, beta_2=0.99, epsilon=1e-9, weight_decay=0.05)
+
+
+RECIPES = {
+    "paper": Recipe(_paper, _paper_optimizer, batch_size=16, steps=225_000, data_options={"degradation": "Bic"}),
+    "small": Recipe(_small, _small_optimizer, batch_size=32, steps=40_000, anneal=True),
+}

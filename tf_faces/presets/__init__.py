@@ -1,0 +1,29 @@
+"""Shipped weights: float16 arrays in a network's own order, with a card for each beside this file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tf_faces.errors import InputError
+from tf_faces.files import replacing
+
+FOLDER = Path(__file__).parent
+
+
+def load(name: str, weights: Sequence[Any]) -> None:
+    file = FOLDER / f"{name}.npz"
+    if not file.exists():
+        raise InputError(f"{file}: the preset's weights are missing; install tf-faces again")
+    with np.load(file, allow_pickle=False) as archive:
+        arrays = list(archive.values())
+    if [array.shape for array in arrays] != [tuple(weight.shape) for weight in weights]:
+        raise InputError(f"the preset {name!r} does not fit these networks; use from_recipe to change a network")
+    for weight, array in zip(weights, arrays, strict=True):
+        weight.assign(array.astype(weight.dtype))
+
+
+def save(file: Path, weights: Sequence[Any]) -> None:
+    with replacing(file) as scratch:
+        np.savez_compressed(scratch, *(weight.numpy().astype(np.float16) for weight in weights))

@@ -1,0 +1,313 @@
+"""The base class that owns the mechanics of adversarial training."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+from typing import Any, ClassVar, NamedTuple, Self
+
+import keras
+import tensorflow as tf
+
+from tf_faces import presets
+from tf_faces.errors import InputError
+from tf_faces.files import PathLike
+from tf_faces.precision import set_precision
+from tf_faces.training import replicas
+from tf_faces.training.callbacks import Checkpoint, StopOnNaN
+
+Logs = dict[str, tf.Tensor]
+FINE_TUNING_RATE = 0.1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to build and train one size of a model.
+
+    `arguments` makes the constructor's arguments. `optimizer` makes a player's optimizer from its name. The
+    rest are the defaults of `tf-faces train`.
+    """
+
+    arguments: Callable[[], dict[str, Any]]
+    optimizer: Callable[[str], keras.Optimizer]
+    batch_size: int
+    steps: int
+    anneal: bool = False
+    data_options: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Update(NamedTuple):
+    """One player's gradients, ready to apply."""
+
+    player: str
+    gradients: list[tf.Tensor]
+
+
+class AdversarialModel(keras.Model):
+    """Networks that train against each other, each player with its own optimizer.
+
+    A subclass defines `players`, `call`, `test_step`, and a `train_step` that follows its paper, using `due`,
+    `gradients`, `apply` and `report`. Losses stay one value per example until they are handed over, so that any
+    number of devices reaches the same weights.
+
+    Args:
+        metric_names: Everything that the steps `report`.
+        periods: For each player that does not move at every step, the steps from one move to the next.
+            `{"discriminator": 5}` is five generator updates to one.
+        recipe: The name of the recipe whose optimizers `compile()` takes.
+        fine_tuning: Start those optimizers at a tenth of their rate, which trained weights survive.
+        seed: Keys `random_uniform`.
+    """
+
+    recipes: ClassVar[Mapping[str, Recipe]] = {}
+    preset_names: ClassVar[Sequence[str]] = ()
+    serving_inputs: ClassVar[Sequence[tf.TensorSpec]] = ()
+    train_function: Callable[..., Logs] | None
+    test_function: Callable[..., Logs] | None
+
+    def __init__(
+        self,
+        metric_names: Sequence[str],
+        periods: Mapping[str, int] | None = None,
+        recipe: str = "paper",
+        fine_tuning: bool = False,
+        seed: int = 0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(autocast=False, **kwargs)  # Each network decides when its input is rounded to 16 bits.
+        self.periods = dict(periods or {})
+        self.recipe = recipe
+        self.fine_tuning = fine_tuning
+        self.seed = seed
+        self.step = self.add_state("step", 0, "int64")
+        self.trackers = {name: keras.metrics.Mean(name) for name in metric_names}
+        self._resting: frozenset[str] | None = None
+        self._batches_to_replay = 0
+        self.built = True
+
+    @property
+    def players(self) -> dict[str, keras.Layer]:
+        """The networks that train, by name. The first is the one that a preset stores."""
+        raise NotImplementedError
+
+    def serve(self, *inputs: tf.Tensor) -> dict[str, tf.Tensor]:
+        """What an export computes from `serving_inputs`."""
+        raise NotImplementedError
+
+    def preview(self, data: Any) -> dict[str, tf.Tensor]:
+        """Named batches of pictures, of range 0–1, that show how training goes."""
+        raise NotImplementedError
+
+    @property
+    def metrics(self) -> list[keras.Metric]:
+        return list(self.trackers.values())
+
+    def add_state(self, name: str, value: float, dtype: str = "float32") -> keras.Variable:
+        """A saved scalar that no optimizer moves. Assign it only values that all devices agree on."""
+        return self.add_weight(
+            shape=(),
+            initializer=keras.initializers.Constant(value),
+            dtype=dtype,
+            trainable=False,
+            autocast=False,
+            aggregation="only_first_replica",
+            name=name,
+        )
+
+    # Building and saving
+
+    @classmethod
+    def from_recipe(cls, name: str, **overrides: Any) -> Self:
+        """An untrained model. `overrides` replace the recipe's arguments to the constructor."""
+        if name not in cls.recipes:
+            raise InputError(f"no recipe named {name!r}; choose from {', '.join(cls.recipes)}")
+        arguments: dict[str, Any] = {**cls.recipes[name].arguments(), "recipe": name, **overrides}
+        return cls(**arguments)
+
+    @classmethod
+    def from_preset(cls, name: str | None = None, **overrides: Any) -> Self:
+        """A shipped, trained model. Its discriminator, if it has one, is new."""
+        name = name or cls.preset_names[0]
+        if name not in cls.preset_names:
+            raise InputError(f"no preset named {name!r}; choose from {', '.join(cls.preset_names)}")
+        model = cls.from_recipe("small", **{"fine_tuning": True} | overrides)
+        presets.load(name, model.preset_weights)
+        return model
+
+    @property
+    def preset_weights(self) -> list[keras.Variable]:
+        """What inference needs."""
+        return list(next(iter(self.players.values())).weights)
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("name", "recipe", "fine_tuning", "seed")
+        return {name: getattr(self, name) for name in names} | {"dtype": self.dtype_policy.name}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**keras.saving.deserialize_keras_object(config))
+
+    def set_precision(self, policy: str) -> None:
+        """Compute in "float32", "mixed_bfloat16" or "mixed_float16" from now on. Compile afterwards."""
+        set_precision(self, policy)
+        self.train_function = self.test_function = self.predict_function = None
+
+    def export(self, filepath: PathLike, verbose: bool = False) -> None:
+        """Write a SavedModel of `serve`, with the first player alone, in float32."""
+        policy = self.dtype_policy.name
+        self.set_precision("float32")
+        try:
+            archive = keras.export.ExportArchive()
+            archive.track(next(iter(self.players.values())))
+            archive.add_endpoint("serve", self.serve, self.serving_inputs)
+            archive.write_out(os.fspath(filepath), verbose=verbose)
+        finally:
+            self.set_precision(policy)
+
+    def compile(self, optimizer: Any = None, run_eagerly: bool = False, steps_per_execution: int = 1) -> None:
+        """Give each player an optimizer: the recipe's, a copy of the one given, or its entry in a dictionary."""
+        if not isinstance(optimizer, Mapping):
+            first, *others = self.players
+            twin = optimizer and keras.optimizers.serialize(keras.optimizers.get(optimizer))
+            optimizer = {first: optimizer} | dict.fromkeys(others, twin)
+        if unknown := optimizer.keys() - self.players.keys():
+            raise InputError(f"no player named {min(unknown)!r}; this model has {', '.join(self.players)}")
+        with self.distribute_strategy.scope():
+            optimizers = {name: self._optimizer_for(name, optimizer.get(name)) for name in self.players}
+            # Keras's own callbacks know one optimizer: let it be the first player's.
+            main = next(iter(optimizers.values()))
+            super().compile(main, run_eagerly=run_eagerly, steps_per_execution=steps_per_execution, jit_compile=False)
+        self.optimizers = optimizers
+
+    def _optimizer_for(self, player: str, given: Any) -> keras.Optimizer:
+        optimizer = keras.optimizers.get(given) if given else self.recipes[self.recipe].optimizer(player)
+        if self.fine_tuning and not given:
+            optimizer.learning_rate = optimizer.learning_rate * FINE_TUNING_RATE
+        if self.compute_dtype == "float16" and not isinstance(optimizer, keras.optimizers.LossScaleOptimizer):
+            optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
+        if not optimizer.built:  # Built now, or a saved file's optimizer state would have nowhere to load into.
+            optimizer.build(self.players[player].trainable_weights)
+        return optimizer
+
+    def get_compile_config(self) -> dict[str, Any]:
+        if not self.compiled:
+            return {}
+        optimizers = keras.saving.serialize_keras_object(dict(self.optimizers))
+        return {"optimizer": optimizers, "steps_per_execution": self.steps_per_execution}
+
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        self.compile(**keras.saving.deserialize_keras_object(config))
+
+    # For use inside a step
+
+    def due(self, player: str) -> bool:
+        """Whether a player moves at this step. A plain bool: each phase of the schedule is traced on its own."""
+        return player not in (self._resting_now() if self._resting is None else self._resting)
+
+    def _resting_now(self) -> frozenset[str]:
+        return frozenset(name for name, period in self.periods.items() if (int(self.step.numpy()) + 1) % period)
+
+    def gradients(self, player: str, tape: tf.GradientTape, losses: tf.Tensor) -> Update:
+        """The gradients of the whole batch's mean loss, from this device's loss per example."""
+        weight = self.optimizers[player].scale_loss(1 / replicas.global_count(losses))
+        variables = [variable.value for variable in self.players[player].trainable_weights]
+        gradients = tape.gradient(losses, variables, tf.fill(tf.shape(losses), weight), tf.UnconnectedGradients.ZERO)
+        return Update(player, gradients)
+
+    def apply(self, update: Update, when: tf.Tensor | None = None) -> None:
+        """Move a player. If `when` is false, the player and its optimizer stay as they were."""
+        optimizer, variables = self.optimizers[update.player], self.players[update.player].trainable_weights
+        state = [] if when is None else [*variables, *optimizer.variables]
+        before = [tf.identity(variable.value) for variable in state]
+        optimizer.apply(update.gradients, variables)
+        if state:  # tf.cond cannot hold an update under MirroredStrategy, so undo it instead.
+            kept = [tf.where(when, variable.value, old) for variable, old in zip(state, before, strict=True)]
+            replicas.assign([variable.value for variable in state], kept)
+
+    def random_uniform(self, examples: tf.Tensor, shape: Sequence[int] = (), draw: int = 0) -> tf.Tensor:
+        """Values in [0, 1) of `shape` for each example, keyed by the seed, the step, the example and `draw`."""
+        count = tf.cast(replicas.global_count(examples), tf.int32)
+        values = tf.random.stateless_uniform([count, *shape], tf.stack([(self.seed << 16) + draw, self.step.value]))
+        return tf.gather(values, replicas.global_rows(examples))
+
+    def report(self, **per_example: tf.Tensor) -> Logs:
+        """Add values to the running means, and return those."""
+        for name, values in per_example.items():
+            self.trackers[name].update_state(values)
+        return {name: self.trackers[name].result() for name in per_example}
+
+    # The loop
+
+    def fit(self, x: Any = None, y: Any = None, **kwargs: Any) -> keras.callbacks.History:
+        """Keras's `fit`. It resumes from a `Checkpoint` callback, and raises `DivergedError` on a NaN loss."""
+        self._assert_compile_called("fit")
+        callbacks = kwargs["callbacks"] = [StopOnNaN(), *(kwargs.get("callbacks") or ())]
+        replayed = 0
+        for callback in callbacks:  # Restore first, since the data must start where the model stopped.
+            if isinstance(callback, Checkpoint) and callback.restore(self):
+                kwargs["initial_epoch"], replayed = callback.epoch, callback.batch
+            elif isinstance(callback, keras.callbacks.BackupAndRestore):
+                callback.set_model(self)
+                callback.on_train_begin()
+        if stream := getattr(x, "stream", None):
+            x = stream.from_step(int(self.step.numpy()) - replayed)
+            kwargs["steps_per_epoch"] = kwargs.get("steps_per_epoch") or stream.steps_per_epoch
+        if isinstance(x, tf.data.Dataset):
+            kwargs.setdefault("shuffle", False)  # Keras warns that it cannot shuffle one.
+        self._batches_to_replay = replayed
+        return super().fit(x, y, **kwargs)
+
+    def make_train_function(self, force: bool = False) -> None:
+        if self.train_function is not None and not force:
+            return
+
+        @cache
+        def phase(resting: frozenset[str]) -> Callable[[Any], Logs]:
+            return self._distributed(self.train_step, resting, advance=True)
+
+        def run(data: Any) -> Logs:
+            if self._batches_to_replay:  # These were trained on before the checkpoint.
+                self._batches_to_replay -= 1
+                return {}
+            return phase(self._resting_now())(data)
+
+        self.train_function = self._over_batches(run)
+
+    def make_test_function(self, force: bool = False) -> None:
+        if self.test_function is None or force:
+            self.test_function = self._over_batches(self._distributed(self.test_step, frozenset(), advance=False))
+
+    def _distributed(
+        self, step: Callable[[Any], Logs], resting: frozenset[str], advance: bool
+    ) -> Callable[[Any], Logs]:
+        def run(data: Any) -> Logs:
+            self._resting = resting
+            try:
+                logs = self.distribute_strategy.run(step, args=(data,))
+            finally:
+                self._resting = None
+            if advance:
+                self.step.value.assign_add(1)
+            # Read outside the replicas, a tracker holds the mean over all of them.
+            first = self.distribute_strategy.experimental_local_results(logs)[0]
+            return {name: self.trackers[name].result() if name in self.trackers else first[name] for name in logs}
+
+        return run if self.run_eagerly else tf.function(run, autograph=False, reduce_retracing=True)
+
+    def _over_batches(self, run: Callable[[Any], Logs]) -> Callable[[Iterator[Any]], Logs]:
+        def function(batches: Iterator[Any]) -> Logs:
+            logs = run(next(batches))
+            for data in islice(batches, self.steps_per_execution - 1):
+                logs |= run(data)
+            return logs
+
+        return function
+
+    def _get_metrics_result_or_logs(self, logs: Logs) -> dict[str, float]:
+        # An epoch's last step may not be one at which every player moved, so its logs may lack some names.
+        reported = {name: tracker.result() for name, tracker in self.trackers.items() if tracker.count.numpy()}
+        return {name: float(value) for name, value in (logs | reported).items()}
+
+    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
+        """All is built already, and Keras's own build fails on a multi-worker batch."""

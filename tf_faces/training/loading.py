@@ -1,0 +1,45 @@
+"""From what a user calls a model to the model."""
+
+import zipfile
+from collections.abc import Hashable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import keras
+
+from tf_faces.errors import InputError
+from tf_faces.files import PathLike
+from tf_faces.training.adversarial import AdversarialModel
+
+Model = TypeVar("Model", bound=AdversarialModel)
+
+
+def resolve(kind: type[Model], model: Model | PathLike | None) -> Model:
+    """The model itself, a preset by name (the default for None), or a `.keras` file, ready for inference."""
+    if isinstance(model, kind):
+        return model
+    if isinstance(model, keras.Model):
+        raise InputError(f"expected a {kind.__name__}, got a {type(model).__name__}")
+    if model is None or model in kind.preset_names:
+        return _preset(cast(Hashable, kind), str(model or kind.preset_names[0]))
+    file = Path(model)
+    # Only this format is loaded in Keras's safe mode.
+    if file.suffix != ".keras" or not zipfile.is_zipfile(file):
+        raise InputError(f"{file}: not a model; give a .keras file or one of {', '.join(kind.preset_names)}")
+    try:
+        loaded = keras.saving.load_model(file, compile=False, safe_mode=True)
+    except (OSError, ValueError, TypeError, KeyError, zipfile.BadZipFile) as error:
+        reason = str(error).strip().partition("\n")[0][:120]
+        raise InputError(f"{file}: cannot be loaded ({reason}); save it again with model.save") from error
+    if not isinstance(loaded, kind):
+        raise InputError(f"{file}: holds a {type(loaded).__name__}; give a {kind.__name__}")
+    loaded.set_precision("float32")
+    return loaded
+
+
+@cache
+def _preset(kind: Any, name: str) -> Any:
+    model = kind.from_preset(name)
+    model.set_precision("float32")
+    return model

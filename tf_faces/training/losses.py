@@ -1,0 +1,27 @@
+"""Losses that several papers share. Each returns one float32 value per example."""
+
+import tensorflow as tf
+
+
+def example_mean(values: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_mean(tf.cast(values, tf.float32), axis=list(range(1, len(values.shape))))
+
+
+def l1(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
+    return example_mean(tf.abs(target - output))
+
+
+def judged_real(logits: tf.Tensor) -> tf.Tensor:
+    """−log D: the discriminator's loss on real faces, and the generator's (non-saturating) loss on its own."""
+    return example_mean(tf.nn.softplus(-tf.cast(logits, tf.float32)))
+
+
+def judged_fake(logits: tf.Tensor) -> tf.Tensor:
+    """−log(1 − D): the discriminator's loss on generated faces."""
+    return judged_real(-logits)
+
+
+def label_map_loss(labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+    """Cross-entropy at each pixel of a map of logits, whatever the size of the map of labels."""
+    labels = tf.image.resize(tf.cast(labels, tf.int32)[..., None], logits.shape[1:3], "nearest")[..., 0]
+    return example_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, tf.cast(logits, tf.float32)))
