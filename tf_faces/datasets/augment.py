@@ -44,7 +44,7 @@ class View(NamedTuple):
         return tf.cond(tf.less(self.width, 0), lambda: tf.reverse(window, [1]), lambda: window)
 
 
-def random_view(seed: tf.Tensor, span: float, shift: float, zoom: float = 0, tilt: float = 0) -> View:
+def random_view(seed: tf.Tensor, span: float | tf.Tensor, shift: float, zoom: float = 0, tilt: float = 0) -> View:
     """A view `span` wide, mirrored half the time.
 
     The rest are standard deviations: `shift` as a share of the crop, `zoom` as a logarithm, `tilt` in degrees.

@@ -10,15 +10,14 @@ from PIL import Image
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
 from tf_faces.fsr.model import MultiPriorFSR
-from tf_faces.fsr.networks import SIZE
+from tf_faces.fsr.networks import SIZE, TILE
 from tf_faces.photos import crop, io
 from tf_faces.photos.detect import find_faces
 from tf_faces.resample import resize
 from tf_faces.training.loading import resolve
 
 DEFAULT_OUTPUT_PIXELS = 24_000_000
-LARGEST_FRAME = 400  # A larger face has all the detail that the network could give it.
-_WHOLE_UP_TO, _SMALL_TILES_UP_TO = 48, 96
+LARGEST_FRAME = 320  # A larger face has all the detail that the network could give it.
 _BATCH = 32
 
 
@@ -94,10 +93,10 @@ def _restored(model: MultiPriorFSR, region: np.ndarray) -> np.ndarray:
     faces = region[None].astype(np.float32) / 255
     if not _takes_any_size(model):
         restored = _from_fixed_size(model, faces)
-    elif len(region) <= _WHOLE_UP_TO:
+    elif len(region) <= TILE:
         restored = _predict(model, faces)[0]
     else:
-        restored = _in_tiles(model, faces[0], tile=32 if len(region) <= _SMALL_TILES_UP_TO else 64)
+        restored = _in_tiles(model, faces[0])
     if (region == region[..., :1]).all():  # A grey face stays grey.
         restored = restored.mean(axis=-1, keepdims=True).repeat(3, axis=-1)
     return np.rint(255 * restored.clip(0, 1)).astype(np.uint8)
@@ -109,11 +108,11 @@ def _predict(model: MultiPriorFSR, faces: np.ndarray) -> np.ndarray:
     return np.concatenate([model.predict_on_batch(batch) for batch in batches])
 
 
-def _in_tiles(model: MultiPriorFSR, face: np.ndarray, tile: int) -> np.ndarray:
+def _in_tiles(model: MultiPriorFSR, face: np.ndarray) -> np.ndarray:
     """Overlapping tiles, each enlarged by the network, so that a large face is never shrunk to fit it."""
-    side, zoom = len(face), SIZE // tile
-    starts = np.linspace(0, side - tile, 1 + int(np.ceil((side - tile) / (0.75 * tile)))).round().astype(int)
-    squares = [crop.Square(left, top, tile) for top, left in product(starts, starts)]
+    side, zoom = len(face), SIZE // TILE
+    starts = np.linspace(0, side - TILE, 1 + int(np.ceil((side - TILE) / (0.75 * TILE)))).round().astype(int)
+    squares = [crop.Square(left, top, TILE) for top, left in product(starts, starts)]
     restored = _predict(model, np.stack([crop.cut(face, square) for square in squares]))
     weight = crop.feather(SIZE, SIZE / 4)
     total, weights = (np.zeros((side * zoom, side * zoom, channels), np.float32) for channels in (3, 1))

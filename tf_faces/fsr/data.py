@@ -106,9 +106,21 @@ def _loosely_framed(row: Tensors, seed: tf.Tensor) -> Tensors:
 
 
 def _close_up(row: Tensors, seed: tf.Tensor) -> Tensors:
-    """Part of a face at twice the size, like the tiles in which `restore` takes a large face."""
-    view = augment.random_view(seed, FRAME / WIDE / 2, shift=0.12)
-    face = view.slice(_pixels(row["large_file"], 2 * WIDE), FRAME)
+    """Part of a face, like the tiles in which `restore` takes a large one.
+
+    Those magnified past their own resolution are soft, and teach the model to leave a soft photo soft.
+    """
+    magnification = 4 ** tf.random.stateless_uniform([], branch(seed, 8))
+    large = row["large_file"] != ""
+    sharp = large & (magnification < 2)
+    span = FRAME / WIDE / tf.where(large, tf.maximum(2.0, magnification), magnification**0.7)
+    view = augment.random_view(seed, span, shift=0.11)
+    ways = [
+        lambda: view.sample(_pixels(row["file"], WIDE), FRAME),
+        lambda: view.sample(_pixels(row["large_file"], 2 * WIDE), FRAME),
+        lambda: view.slice(_pixels(row["large_file"], 2 * WIDE), FRAME),
+    ]
+    face = tf.switch_case(tf.cast(large, tf.int32) + tf.cast(sharp, tf.int32), ways)
     truth = _truth(row, face, view.sample(_parsing(row), _MAP_SIZE, "NEAREST"))
     return truth | ({"attributes": -tf.ones_like(truth["attributes"])} if "attributes" in truth else {})
 
@@ -118,7 +130,7 @@ def _photo_example(row: Tensors, seed: tf.Tensor, training: bool) -> tuple[tf.Te
         truth = _framed(row, seed, training)
         return degradations.photo(truth["face"], seed), truth
     zoomed, loose = tf.unstack(tf.random.stateless_uniform([2], branch(seed, 7)))
-    close_up = (row["large_file"] != "") & (zoomed < 0.4)
+    close_up = zoomed < tf.where(row["large_file"] != "", 0.65, 0.25)
     framings = [lambda: _framed(row, seed, training), lambda: _loosely_framed(row, seed), lambda: _close_up(row, seed)]
     truth = tf.switch_case(tf.where(close_up, 2, tf.cast(loose < 0.65, tf.int32)), framings)
     truth["face"] = augment.vary_colour(truth["face"], seed)

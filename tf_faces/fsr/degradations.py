@@ -6,7 +6,7 @@ from functools import partial
 import tensorflow as tf
 
 from tf_faces.datasets.stream import branch
-from tf_faces.fsr.networks import SIZE, TINY
+from tf_faces.fsr.networks import SIZE, TILE, TINY
 from tf_faces.metrics import quantised
 from tf_faces.resample import gaussian_blur, resize
 
@@ -34,23 +34,26 @@ _SHRINKERS: list[tuple[float, Callable[[tf.Tensor, tf.Tensor], tf.Tensor]]] = [
     (0.06, partial(resize, method="bilinear")),
     (0.03, lambda face, side: tf.image.resize(face, (side, side), antialias=False)),
 ]
+_SMALLEST = 12
 _JPEG_BLOCK = 16
 
 
 def photo(face: tf.Tensor, seed: tf.Tensor, close_up: tf.Tensor | bool = False) -> tf.Tensor:
-    """What real photos do to a face: shrink it to 12–64 pixels, and half the time blur, add noise or compress.
+    """What real photos do to a face: shrink it to 12–32 pixels, and half the time blur, add noise or compress.
 
-    The result is enlarged to 128×128 again, so that faces of all sizes share a batch. A `close_up` is part of a
-    large face, and keeps at least 28 pixels.
+    The result is enlarged to 128×128 again, so that faces of all sizes share a batch. A `close_up` is one tile
+    of a large face. It gets no blur, or the model would learn to sharpen every photo that was soft to begin with.
     """
     draws = tf.unstack(tf.random.stateless_uniform([11], branch(seed, 4)))
     kind, size, shrinker, spoilt, blurred, blur, noisy, noise, grain, compressed, quality = draws
-    low, high = tf.where(close_up, 28.0, 12.0), tf.where(close_up | (kind > 0.55), 64.0, 24.0)
-    side = tf.where((kind > 0.3) | close_up, tf.cast(tf.round(low * (high / low) ** size), tf.int32), TINY)
+    side = tf.where(kind < 0.35, TINY, tf.cast(tf.round(_SMALLEST * (TILE / _SMALLEST) ** size), tf.int32))
+    side = tf.where(close_up | (kind > 0.92), TILE, side)
     spoilt = spoilt < 0.5
 
     sigma = (0.2 + 0.5 * blur) * SIZE / tf.cast(side, tf.float32)
-    soft = tf.cond(spoilt & (blurred < 0.25), lambda: gaussian_blur(face, sigma, taps=41), lambda: face)
+    soft = tf.cond(
+        spoilt & (blurred < 0.25) & tf.logical_not(close_up), lambda: gaussian_blur(face, sigma, taps=41), lambda: face
+    )
     shares = tf.cumsum([share for share, _ in _SHRINKERS[:-1]])
     choice = tf.reduce_sum(tf.cast(shrinker > shares, tf.int32))
     small = tf.switch_case(choice, [partial(shrink, soft, side) for _, shrink in _SHRINKERS])

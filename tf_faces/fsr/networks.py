@@ -14,6 +14,7 @@ from tf_faces.layers import AddChange, FoldPixels, ascend, conv, descend, residu
 SIZE = 128
 TINY = 16
 COARSE = 64
+TILE = 32  # The largest input. The network does better on tiles of this size than on a larger face whole.
 
 
 def _inputs(**shapes: tuple[int, int]) -> dict[str, KerasTensor]:

@@ -61,16 +61,15 @@ def detect(
     photos: Sequence[np.ndarray],
     min_face: float | None = None,
     min_share: float = DEFAULT_FACE_SHARE,
-    thresholds: tuple[float, float, float] = THRESHOLDS,
 ) -> list[list[Face]]:
     """Each photo's faces, largest first, down to `min_face` pixels or else `min_share` of its short side."""
     pyramids = [_Pyramid(photo, max(SMALLEST_FACE, min_face or min_share * min(photo.shape[:2]))) for photo in photos]
-    proposals = _propose(pyramids, thresholds[0])
+    proposals = _propose(pyramids, THRESHOLDS[0])
 
     refined = []
     for boxes, (shifts, scores) in zip(proposals, _inspect("rnet", 24, pyramids, proposals), strict=True):
         moved = _shifted(boxes, shifts)
-        refined.append(_squared(moved[_best(moved, scores, thresholds[1], 0.7)]))
+        refined.append(_squared(moved[_best(moved, scores, THRESHOLDS[1], 0.7)]))
 
     faces = []
     for boxes, (shifts, points, scores) in zip(refined, _inspect("onet", 48, pyramids, refined), strict=True):
@@ -78,7 +77,7 @@ def detect(
             boxes[:, None, :2] + points.reshape(-1, 2, 5).swapaxes(1, 2) * (boxes[:, 2:] - boxes[:, :2])[:, None]
         )
         moved = _shifted(boxes, shifts)
-        kept = _without_nested(moved, _best(moved, scores, thresholds[2], 0.5))
+        kept = _without_nested(moved, _best(moved, scores, THRESHOLDS[2], 0.5))
         found = [Face(moved[i], landmarks[i], float(scores[i])) for i in kept]
         faces.append(sorted(found, key=lambda face: -face.size))
     return faces

@@ -1,0 +1,79 @@
+"""Time restoring through the network, the Python API and the command. Run it on an idle Linux machine."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from skimage.data import astronaut
+
+COMMAND = [sys.executable, "-m", "tf_faces.cli.main"]
+
+
+def photo(width: int, height: int, face_share: float = 1) -> np.ndarray:
+    """The astronaut, tiled so that each copy spans `face_share` of the height, with a camera's grain."""
+    side = round(height * face_share)
+    tile = np.asarray(Image.fromarray(astronaut()).resize((side, side)))
+    pixels = np.tile(tile, (-(-height // side), -(-width // side), 1))[:height, :width]
+    return np.minimum(pixels, 251) + np.random.default_rng(0).integers(0, 5, pixels.shape, np.uint8)
+
+
+def median_seconds(action: Callable[[], object], repeats: int = 7) -> float:
+    times = []
+    for _ in range(repeats + 2):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times[2:]))
+
+
+def time_process(label: str, arguments: list[str | Path]) -> None:
+    start = time.perf_counter()
+    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    outcome = "FAILED" if status else f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 1e6:.2f} GB"
+    print(f"{label:44} {outcome}", flush=True)
+
+
+def time_commands(folder: Path) -> None:
+    (folder / "many").mkdir()
+    for index in range(1000):
+        Image.fromarray(photo(100 + index % 60, 120 + index % 50)[:, :120]).save(folder / "many" / f"{index}.jpg")
+    Image.fromarray(astronaut()).resize((4000, 3000)).save(folder / "large.jpg")
+    time_process("import tensorflow, keras", [sys.executable, "-c", "import tensorflow, keras"])
+    time_process("tf-faces --help", [*COMMAND, "--help"])
+    inputs = {"one small photo": "many/0.jpg", "one 12-megapixel photo": "large.jpg", "1,000 small photos": "many"}
+    for label, name in inputs.items():
+        time_process(f"tf-faces restore, {label}", [*COMMAND, "restore", folder / name, "-o", folder / "out" / name])
+
+
+def time_python() -> None:
+    from tf_faces import fsr
+    from tf_faces.training import fastest_precision
+
+    faces = np.random.default_rng(0).random((1024, 16, 16, 3), np.float32)
+    model = fsr.MultiPriorFSR.from_preset()
+    for policy in dict.fromkeys(["float32", fastest_precision()]):
+        model.set_precision(policy)
+        seconds = median_seconds(lambda: model.predict(faces, batch_size=32, verbose=0), repeats=3)
+        print(f"{'model.predict, batches of 32, ' + policy:44} {len(faces) / seconds:.0f} faces a second")
+    cases = {
+        "a 16×16 crop": (photo(16, 16), {"aligned": True}),
+        "a 128×128 photo": (photo(128, 128), {}),
+        "1 megapixel, one face": (photo(1000, 1000), {}),
+        "1 megapixel, 49 faces": (photo(1000, 1000, 1 / 7), {"min_face": 20}),
+    }
+    for label, (pixels, options) in cases.items():
+        seconds = median_seconds(lambda: fsr.restore(pixels, **options))  # noqa: B023
+        print(f"{'fsr.restore, ' + label:44} {seconds:.3f} s")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        time_commands(Path(scratch))  # First, as a child's peak memory starts from its parent's.
+    time_python()

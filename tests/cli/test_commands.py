@@ -1,0 +1,125 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import keras
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.support import portrait, same, shrunk, state, tiny_fsr
+from tf_faces import fsr
+from tf_faces.cli.main import main
+from tf_faces.fsr.recipes import RECIPES
+from tf_faces.training.callbacks import Budget
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def tiny_recipe(monkeypatch):
+    def arguments():
+        return keras.saving.deserialize_keras_object(tiny_fsr().get_config())
+
+    monkeypatch.setitem(RECIPES, "small", replace(RECIPES["small"], arguments=arguments, batch_size=2))
+
+
+def in_a_new_process(*arguments):
+    script = (
+        "import sys; from tf_faces.cli.main import main; s = main(); print('tensorflow' in sys.modules); sys.exit(s)"
+    )
+    return subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    "arguments", ["restore a.jpg -o b.jpg", "restore a.jpg -o b.jpg --scale 0", "train", "demo -o x"]
+)
+def test_a_mistake_is_one_line_and_does_not_wait_for_tensorflow(arguments):
+    result = in_a_new_process(*arguments.split())
+    assert result.returncode
+    assert result.stdout == "False\n"
+    assert result.stderr.startswith("Error: ")
+    assert result.stderr.count("\n") == 1
+
+
+def test_the_demo_draws_a_sheet_without_start_up_noise(tmp_path):
+    result = in_a_new_process("demo")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert np.asarray(Image.open(tmp_path / "demo.png")).std() > 40
+
+
+def test_a_batch_goes_on_past_bad_files_and_fails_at_the_end(tmp_path, capsys):
+    (photos := tmp_path / "in").mkdir()
+    small = shrunk(portrait(), 48)
+    Image.new("RGB", (40, 40)).save(photos / "a wall.png")
+    (photos / "broken.jpg").write_text("text")
+    Image.fromarray(small).save(photos / "é.PNG")
+    Image.fromarray(np.hstack([small, small])).save(photos / "pair.jpg", quality=95)
+    assert main(["restore", "in", "missing.jpg", "-o", "out"]) == 1
+    printed = capsys.readouterr()
+    assert "pair.jpg: 2 faces" in printed.out
+    assert [line.split(": ")[1] for line in printed.err.splitlines()] == [
+        "in/a wall.png",
+        "in/broken.jpg",
+        "missing.jpg",
+    ]
+    assert {file.name: Image.open(file).format for file in (tmp_path / "out").iterdir()} == {
+        "é.PNG": "PNG",
+        "pair.jpg": "JPEG",
+    }
+    assert np.array_equal(Image.open(tmp_path / "out/é.PNG"), fsr.restore(small))
+
+
+def test_train_resumes_exactly_and_its_model_restores_and_evaluates(tiny_recipe, folder, tmp_path, capsys, monkeypatch):
+    def train(out, *more):
+        return main(["train", "fsr", "--data", str(folder), "-o", out, "--steps", "8", *more])
+
+    def interrupt(self, batch, logs=None):
+        if self.model.step == 5:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("tf_faces.training.run.STEPS_PER_REPORT", 3)
+    assert train("whole") == 0
+    with monkeypatch.context() as patch:
+        patch.setattr(Budget, "on_train_batch_end", interrupt)
+        assert train("broken") == 130
+    assert train("broken") == train("broken") == 0
+    whole, resumed = (keras.saving.load_model(f"{run}/model.keras") for run in ("whole", "broken"))
+    assert whole.step == 8
+    assert whole.compute_dtype == whole.generator.layers[1].layers[2].compute_dtype == "float32"
+    assert same(state(whole), state(resumed))
+    assert {"recipe", "seed", "data_fingerprint"} <= json.loads((tmp_path / "whole/run.json").read_text()).keys()
+    assert len(list(tmp_path.glob("whole/samples/*.png"))) == 3
+    assert len(list(tmp_path.glob("whole/logs/*/events*"))) == 2
+
+    capsys.readouterr()
+    assert train("whole", "--seed", "1") == 1
+    assert "another seed" in capsys.readouterr().err
+    assert (
+        main(["evaluate", "fsr", "--data", str(folder), "--model", "whole/model.keras", "--split", "all", "--json"])
+        == 0
+    )
+    assert {name: row["faces"] for name, row in json.loads(capsys.readouterr().out).items()} == {
+        "Bic": 8,
+        "BicN": 8,
+        "BBicN": 8,
+    }
+    assert main(["restore", str(folder / "1.jpg"), "-o", "one.png", "--model", "whole/model.keras"]) == 0
+
+
+def test_evaluate_prints_a_table(folder, capsys):
+    assert main(["evaluate", "fsr", "--data", str(folder), "--degradation", "BicN"]) == 0
+    header, row = (line.split() for line in capsys.readouterr().out.splitlines())
+    scores = dict(zip(header, map(float, row[1:]), strict=True))
+    assert scores["psnr_gain"] == pytest.approx(scores["psnr"] - scores["bicubic_psnr"], abs=0.002)
+    assert scores["psnr_gain"] > 1.5
+
+
+@pytest.mark.parametrize(("weight", "message"), [("colour=1", "parsing, attribute"), ("parsing=-1", "0 or more")])
+def test_a_bad_loss_weight(weight, message, folder, capsys):
+    assert main(["train", "fsr", "--data", str(folder), "-o", "run", "--weight", weight])
+    assert message in capsys.readouterr().err

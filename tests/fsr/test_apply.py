@@ -1,0 +1,122 @@
+from io import BytesIO
+
+import keras
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.support import portrait, psnr, shrunk, tiny_fsr
+from tf_faces import fsr
+from tf_faces.errors import InputError, NoFaceError
+from tf_faces.photos.io import Photo
+
+FACE = np.s_[70:170, 85:175]
+
+
+def gain(small, truth, region=FACE, **options):
+    plain = shrunk(small, truth.shape[1], truth.shape[0])
+    return psnr(fsr.restore(small, **options)[region], truth[region]) - psnr(plain[region], truth[region])
+
+
+@pytest.mark.parametrize(("scale", "least"), [(8, 1), (4, 1), (2, 0)])
+def test_a_shrunken_photos_face_gains(scale, least):
+    assert gain(shrunk(portrait(), 256 // scale), portrait(), scale=scale) > least
+
+
+@pytest.mark.parametrize("scale", [8, 4, 2, 1])
+def test_noisy_and_compressed_faces_gain(scale):
+    small = shrunk(portrait(), 256 // scale)
+    noisy = np.random.default_rng(0).normal(small, 10).clip(0, 255).astype(np.uint8)
+    Image.fromarray(small).save(file := BytesIO(), "JPEG", quality=40)
+    assert gain(noisy, portrait(), scale=scale) > 1
+    assert gain(np.asarray(Image.open(file)), portrait(), scale=scale) > 0
+
+
+@pytest.mark.parametrize("model", ["fsr", "fsr-benchmark"])
+def test_an_aligned_crop_comes_back_at_128(model):
+    truth = shrunk(portrait()[40:190, 55:205], 128)
+    assert gain(shrunk(truth, 16), truth, region=..., aligned=True, model=model) > 2
+
+
+def test_a_model_of_one_size_does_not_shrink_a_larger_face():
+    assert gain(shrunk(portrait(), 96), shrunk(portrait(), 384), scale=4, model="fsr-benchmark") > -0.1
+
+
+def test_every_face_of_a_group_is_restored_and_the_rest_is_only_enlarged():
+    truth = np.full((640, 1024, 3), 90, np.uint8)
+    truth[:512] = np.tile(portrait(), (2, 4, 1))
+    small = shrunk(truth, 256, 160)
+    edit, plain = fsr.restore_photo(small), shrunk(small, 1024, 640)
+    assert edit.faces == 8
+    for top in (0, 256):
+        for left in range(0, 1024, 256):
+            ours, theirs, true = (image[top:, left:][FACE] for image in (edit.photo.pixels, plain, truth))
+            assert psnr(ours, true) > psnr(theirs, true) + 1
+    assert np.array_equal(edit.photo.pixels[470:], plain[470:])
+
+
+def test_tiles_reassemble_exactly():
+    unchanging = tiny_fsr()  # Its last layer starts at zero, so that it returns the bicubic enlargement.
+    unchanging.trained_size.assign(128)
+    for side, scale in ((70, 4), (150, 2)):
+        small = shrunk(portrait(), side)
+        assert psnr(fsr.restore(small, scale, aligned=True, model=unchanging), shrunk(small, side * scale)) > 48
+
+
+def test_a_large_face_keeps_its_own_detail():
+    large = shrunk(portrait(), 1500)
+    edit = fsr.restore_photo(large, 1)
+    assert (edit.faces, edit.untouched) == (1, 1)
+    assert np.array_equal(edit.photo.pixels, large)
+
+
+def test_a_face_that_runs_off_the_picture():
+    truth = portrait()[64:, 80:]
+    assert gain(shrunk(truth, 44, 48), truth, region=np.s_[:110, :100]) > 1
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"),
+    [((16, 20), (102, 128)), ((1, 1), (128, 128)), ((100, 100), (128, 128)), ((200, 90), (200, 90))],
+)
+def test_aligned_sizes(size, expected):
+    assert fsr.restore(shrunk(portrait(), *size), aligned=True).shape[1::-1] == expected
+
+
+@pytest.mark.parametrize(("side", "scale"), [(1224, 4), (1225, 2), (2450, 1)])
+def test_the_default_scale_stays_under_24_megapixels(side, scale):
+    assert len(fsr.restore(shrunk(portrait(), side))) == side * scale
+
+
+def test_grey_and_alpha_are_kept():
+    grey = shrunk(portrait(), 48)[..., [1, 1, 1]]
+    result = fsr.restore_photo(Photo(grey, alpha=grey[..., 0])).photo
+    assert np.ptp(result.pixels, axis=-1).max() == 0
+    assert np.array_equal(result.alpha, shrunk(grey[..., 0], 192))
+
+
+def test_no_face_names_the_file_and_the_remedy(tmp_path):
+    Image.new("RGB", (64, 64)).save(tmp_path / "wall.png")
+    with pytest.raises(NoFaceError, match=r"wall\.png.*--aligned"):
+        fsr.restore(tmp_path / "wall.png")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"scale": 0}, "whole number"),
+        ({"scale": 2.5}, "whole number"),
+        ({"scale": 40}, "100 megapixels"),
+        ({"min_face": 2}, "at least 8"),
+        ({"model": "nothing.keras"}, "fsr, fsr-benchmark"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(InputError, match=message):
+        fsr.restore(portrait(), **options)
+
+
+def test_a_model_file_cannot_bring_code(tmp_path):
+    keras.Sequential([keras.Input((1,)), keras.layers.Lambda(lambda x: x)]).save(tmp_path / "code.keras")
+    with pytest.raises(InputError, match="cannot be loaded"):
+        fsr.restore(portrait(), model=tmp_path / "code.keras")

@@ -1,0 +1,37 @@
+"""The entry point, which turns every foreseeable failure into one line."""
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from tf_faces import __version__
+from tf_faces.cli.model_commands import evaluate, train
+from tf_faces.cli.photo_commands import demo, restore
+from tf_faces.errors import InputError
+
+
+@click.group(commands=[restore, demo, train, evaluate], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="tf-faces")
+def commands() -> None:
+    """Restore faces in photos with trained presets, or train on your own."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return commands(arguments, "tf-faces", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.ClickException as error:
+        message, status = " ".join(error.format_message().split()), error.exit_code
+    except click.Abort:
+        message, status = "interrupted", 130
+    except (InputError, FloatingPointError, OSError) as error:
+        message, status = str(error), 1
+    click.echo(f"Error: {message}", err=True)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,84 @@
+"""The commands that turn photos into photos."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tf_faces.cli import tasks
+from tf_faces.errors import InputError
+
+if TYPE_CHECKING:
+    from tf_faces.photos.io import Edit, Photo
+
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def _edit_each(inputs: Sequence[Path], out: Path, load_editor: Callable[[], Callable[["Photo"], "Edit"]]) -> None:
+    """A photo that fails does not stop the rest. The editor is loaded when the first photo has been read."""
+    from tf_faces.photos import batch, io
+
+    def attempt(action: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return action(*arguments)
+        except InputError as error:
+            click.echo(f"Error: {error}", err=True)
+            return None
+
+    def edit_and_write(editor: Callable[["Photo"], "Edit"], photo: "Photo", target: Path) -> bool:
+        edit = editor(photo)
+        io.write(edit.photo, target)
+        note = f" ({edit.untouched} large enough already, and only resized)" if edit.untouched else ""
+        click.echo(f"{photo.name} -> {target}: {edit.faces} face{'s' * (edit.faces != 1)}{note}")
+        return True
+
+    load_editor = cache(load_editor)
+    targets, done = batch.plan(inputs, out), 0
+    for source, target in targets.items():
+        if photo := attempt(io.read, source):
+            done += bool(attempt(edit_and_write, load_editor(), photo, target))
+    if len(targets) > 1:
+        click.echo(f"Wrote {done} of {len(targets)} photos.")
+    if done < len(targets):
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.argument("inputs", metavar="IN...", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--out", required=True, type=PATH, help="A file for one photo; otherwise a folder.")
+@click.option("--scale", type=click.IntRange(min=1), help="[default: the largest of 4, 2, 1 that stays under 24 MP]")
+@click.option("--model", metavar="PRESET|FILE", help="fsr (the default), fsr-benchmark, or a .keras file.")
+@click.option("--aligned", is_flag=True, help="Each photo is already a face crop: skip detection.")
+@click.option("--min-face", type=click.IntRange(min=8), metavar="PIXELS", help="[default: 3% of the short side]")
+def restore(inputs: Sequence[Path], out: Path, model: str | None, **options: Any) -> None:
+    """Enlarge photos and restore every face in them.
+
+    IN is photos, or folders of photos.
+    """
+
+    def load_editor() -> Callable[["Photo"], "Edit"]:
+        tasks.start_tensorflow()
+        from tf_faces import fsr
+        from tf_faces.training.loading import resolve
+
+        network = resolve(fsr.MultiPriorFSR, model)
+        return lambda photo: fsr.restore_photo(photo, model=network, **options)
+
+    _edit_each(inputs, out, load_editor)
+
+
+@click.command()
+@click.option("-o", "--out", default="demo.png", show_default=True, type=PATH, help="The picture to write.")
+def demo(out: Path) -> None:
+    """Run every task on a bundled portrait, and draw the results on one sheet."""
+    from skimage.data import astronaut
+
+    from tf_faces.photos import io
+    from tf_faces.photos.sheet import sheet
+
+    io.file_format(out)
+    rows = [row for name in tasks.TASKS for row in tasks.load(name).demo(astronaut())]
+    io.write(io.Photo(sheet(rows)), out)
+    click.echo(f"Wrote {out}")

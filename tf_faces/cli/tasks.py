@@ -1,0 +1,36 @@
+"""The register of models, and importing one without TensorFlow's start-up noise."""
+
+import os
+import pkgutil
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tf_faces.training.task import Task
+
+TASKS = {
+    "fsr": "tf_faces.fsr:TASK",
+}
+
+
+@cache
+def start_tensorflow() -> None:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    # Its C++ libraries write to stderr as they load, before any log level applies.
+    stderr, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        import tensorflow as tf
+
+        tf.config.list_physical_devices()
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+        os.close(nowhere)
+    tf.get_logger().setLevel("ERROR")
+
+
+def load(name: str) -> "Task":
+    start_tensorflow()
+    return pkgutil.resolve_name(TASKS[name])
