@@ -14,7 +14,7 @@ from tf_faces.datasets import celebamask
 from tf_faces.datasets.cache import crop_faces, load_faces
 from tf_faces.fsr import MultiPriorFSR
 from tf_faces.fsr.data import from_crops
-from tf_faces.training import run
+from tf_faces.training import fastest_precision, run
 
 
 class Stage(NamedTuple):
@@ -22,12 +22,11 @@ class Stage(NamedTuple):
     degradation: str | list[str]
     minutes: float
     learning_rate: float
-    adversarial_weight: float = 0
 
 
 STAGES = [
-    Stage("start", "photo", 22, 2e-3),
-    Stage("fsr-benchmark", ["Bic"] * 10 + ["BicN", "BBicN"], 56, 1.5e-3),
+    Stage("fsr-benchmark", ["Bic", "Bic", "BicN", "BBicN"], 25, 1e-3),
+    Stage("fsr", "photo", 35, 7e-4),
 ]
 
 
@@ -44,10 +43,11 @@ def main(data: Path, out: Path) -> None:
     weights = None
     for seed, stage in enumerate(STAGES):
         keras.utils.set_random_seed(seed)
-        model = MultiPriorFSR.from_recipe("small", seed=seed, adversarial_weight=stage.adversarial_weight)
+        model = MultiPriorFSR.from_recipe("small", seed=seed)
         if weights:
             model.generator.set_weights(weights)
-        optimizer = model.recipes["small"].optimizer("generator")
+        model.set_precision(fastest_precision())
+        optimizer = model.recipes["small"].optimizer("generator", model.compute_dtype)
         optimizer.learning_rate = stage.learning_rate
         training = from_crops(everyone if stage.degradation == "photo" else celeba, True, 32, stage.degradation, seed)
         validation = from_crops(held_out, False, 32, "Bic")

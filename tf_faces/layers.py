@@ -63,15 +63,32 @@ class AddChange(keras.Layer):
         return KerasTensor(inputs[1].shape, "float32")
 
 
+@keras.saving.register_keras_serializable("tf_faces")
+class SumToZero(keras.constraints.Constraint):
+    """Makes a layer's outputs sum to zero at each pixel, so that its ReLUs cannot all fall silent.
+
+    Without it, half the blocks of a deep stack die for good under Muon. It costs nothing at inference.
+    """
+
+    def __call__(self, weight: tf.Tensor) -> tf.Tensor:
+        return weight - tf.reduce_mean(weight, axis=-1, keepdims=True)
+
+
+def relu(balanced: bool) -> dict[str, Any]:
+    """The options of a layer that ends in a ReLU."""
+    constraint = SumToZero() if balanced else None
+    return {"activation": "relu", "kernel_constraint": constraint, "bias_constraint": constraint}
+
+
 def conv(x: KerasTensor, width: int, size: int = 3, stride: int = 1, gain: float = 1, **options: Any) -> KerasTensor:
     start = keras.initializers.VarianceScaling(gain, distribution="uniform") if gain else "zeros"
     return layers.Conv2D(width, size, stride, "same", kernel_initializer=start, **options)(x)
 
 
-def residual_blocks(x: KerasTensor, count: int) -> KerasTensor:
+def residual_blocks(x: KerasTensor, count: int, balanced: bool = False) -> KerasTensor:
     """Each starts close to the identity, so that a deep stack trains without normalisation."""
     for _ in range(count):
-        x = layers.add([x, conv(conv(x, x.shape[-1], activation="relu"), x.shape[-1], gain=0.01)])
+        x = layers.add([x, conv(conv(x, x.shape[-1], **relu(balanced)), x.shape[-1], gain=0.01)])
     return x
 
 
@@ -79,16 +96,16 @@ def upsample(x: KerasTensor, width: int, factor: int = 2, size: int = 1, **optio
     return PixelShuffle(factor)(conv(x, width * factor**2, size, **options))
 
 
-def descend(x: KerasTensor, widths: tuple[int, ...], blocks: int) -> list[KerasTensor]:
+def descend(x: KerasTensor, widths: tuple[int, ...], blocks: int, balanced: bool = False) -> list[KerasTensor]:
     """An encoder's levels: `x`, and then half the size for each width."""
     levels = [x]
     for width in widths:
-        levels.append(residual_blocks(conv(levels[-1], width, 2, stride=2), blocks))
+        levels.append(residual_blocks(conv(levels[-1], width, 2, stride=2), blocks, balanced))
     return levels
 
 
-def ascend(x: KerasTensor, levels: list[KerasTensor], blocks: tuple[int, ...]) -> KerasTensor:
+def ascend(x: KerasTensor, levels: list[KerasTensor], blocks: tuple[int, ...], balanced: bool = False) -> KerasTensor:
     """A decoder: doubles `x` and adds an encoder's level, from the last level to the first."""
     for level, count in zip(reversed(levels), blocks, strict=True):
-        x = residual_blocks(layers.add([level, upsample(x, level.shape[-1])]), count)
+        x = residual_blocks(layers.add([level, upsample(x, level.shape[-1])]), count, balanced)
     return x

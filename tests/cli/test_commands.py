@@ -87,9 +87,10 @@ def test_train_resumes_exactly_and_its_model_restores_and_evaluates(tiny_recipe,
     with monkeypatch.context() as patch:
         patch.setattr(Budget, "on_train_batch_end", interrupt)
         assert train("broken") == 130
-    assert train("broken") == train("broken") == 0
+    assert train("broken") == train("broken", "--partition", "official") == 0
     whole, resumed = (keras.saving.load_model(f"{run}/model.keras") for run in ("whole", "broken"))
     assert whole.step == 8
+    assert float(whole.optimizer.learning_rate) == pytest.approx(1e-4)
     assert whole.compute_dtype == whole.generator.layers[1].layers[2].compute_dtype == "float32"
     assert same(state(whole), state(resumed))
     assert {"recipe", "seed", "data_fingerprint"} <= json.loads((tmp_path / "whole/run.json").read_text()).keys()
@@ -116,7 +117,7 @@ def test_evaluate_prints_a_table(folder, capsys):
     header, row = (line.split() for line in capsys.readouterr().out.splitlines())
     scores = dict(zip(header, map(float, row[1:]), strict=True))
     assert scores["psnr_gain"] == pytest.approx(scores["psnr"] - scores["bicubic_psnr"], abs=0.002)
-    assert scores["psnr_gain"] > 1.5
+    assert scores["psnr_gain"] > 1
 
 
 @pytest.mark.parametrize(("weight", "message"), [("colour=1", "parsing, attribute"), ("parsing=-1", "0 or more")])

@@ -35,15 +35,21 @@ def test_bad_files_are_counted_and_listed(folder, capsys):
 
 def test_only_new_changed_or_lost_crops_are_made_again(folder, photos_read):
     first = crops(folder).faces
+    two, three = cache.fingerprint(first[:2]), cache.fingerprint(first[:3])
     Image.fromarray(portrait()).save(folder / "3.jpg")
     Image.fromarray(portrait()).save(folder / "9.png")
     Path(first[0].file).unlink()
     photos_read.clear()
     second = crops(folder).faces
     assert photos_read == ["1.jpg", "3.jpg", "9.png"]
-    assert cache.fingerprint(second[:2]) == cache.fingerprint(first[:2])
-    assert cache.fingerprint(second[:3]) != cache.fingerprint(first[:3])
+    assert cache.fingerprint(second[:2]) == two
+    assert cache.fingerprint(second[:3]) != three
     assert not Path(first[2].file).exists()
+
+
+def test_a_moved_folder_keeps_its_fingerprint(folder):
+    before = cache.fingerprint(crops(folder).faces)
+    assert cache.fingerprint(crops(folder.rename(folder.with_name("moved"))).faces) == before
 
 
 def test_an_interrupted_pass_keeps_its_finished_batches(folder, photos_read, monkeypatch):

@@ -27,7 +27,7 @@ def celeba(root, images="img_align_celeba", anno="", evaluation="", suffix=".txt
     listed = SIDES | {2: 0}
     attributes = [[200_000], ATTRIBUTES] if suffix == ".txt" else [["image_id", *ATTRIBUTES]]
     attributes += [[f"{number:06d}.jpg", *(2 * flag - 1 for flag in flags(number))] for number in listed]
-    sides = [["image_id", "partition"]] * (suffix == ".csv") + [[f"{n:06d}.jpg", side] for n, side in listed.items()]
+    sides = [["image_id", "partition"]] * (suffix != ".txt") + [[f"{n:06d}.jpg", side] for n, side in listed.items()]
     for file, rows in (
         (root / anno / "list_attr_celeba", attributes),
         (root / evaluation / "list_eval_partition", sides),
@@ -48,7 +48,7 @@ def numbers(*arguments):
         {},
         {"images": "Img/img_align_celeba", "anno": "Anno", "evaluation": "Eval", "separator": "  ", "newline": "\r\n"},
         {"images": "img_align_celeba/img_align_celeba", "suffix": ".csv", "separator": ","},
-        {"suffix": ".csv", "separator": ";", "encoding": "utf-8-sig"},
+        {"suffix": ".CSV", "separator": ";", "encoding": "utf-8-sig"},
     ],
 )
 def test_celeba_in_each_layout(layout, tmp_path):
@@ -57,6 +57,21 @@ def test_celeba_in_each_layout(layout, tmp_path):
     assert numbers(tmp_path, "validation") == [170_000]
     assert numbers(tmp_path / layout.get("images", "img_align_celeba"), "test") == [200_000]
     assert [list(example.attributes) for example in list_examples(tmp_path, "all")] == [*map(flags, SIDES)]
+
+
+def test_the_image_folder_that_is_named_is_the_one_read(tmp_path):
+    celeba(celeba(tmp_path), images="img_celeba")
+    assert list_examples(tmp_path / "img_celeba")[0].path.parent.name == "img_celeba"
+    assert list_examples(tmp_path)[0].path.parent.name == "img_align_celeba"
+
+
+def test_linked_folders_are_followed_once(tmp_path):
+    for name in ("faces", "elsewhere"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / f"{name}.jpg").touch()
+    (tmp_path / "faces/more").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "faces/loop").symlink_to(tmp_path / "faces")
+    assert [example.path.stem for example in list_examples(tmp_path / "faces", "all")] == ["faces", "elsewhere"]
 
 
 def test_the_papers_split(tmp_path):

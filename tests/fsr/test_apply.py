@@ -95,6 +95,18 @@ def test_grey_and_alpha_are_kept():
     assert np.array_equal(result.alpha, shrunk(grey[..., 0], 192))
 
 
+def test_what_hides_under_transparency_makes_no_halo():
+    pixels, alpha = np.full((64, 128, 3), 255, np.uint8), np.full((64, 128), 255, np.uint8)
+    pixels[:, :64] = shrunk(portrait(), 64)
+    pixels[:, 100:], alpha[:, 100:] = 0, 0
+    result = fsr.restore_photo(Photo(pixels, alpha=alpha)).photo
+    assert result.pixels[:, 350:][result.alpha[:, 350:] > 0].min() == 255
+
+
+def test_a_soft_face_of_many_tiles_is_not_made_worse():
+    assert gain(shrunk(portrait(), 384), shrunk(portrait(), 768), region=np.s_[210:510, 255:525], scale=2) > 0
+
+
 def test_no_face_names_the_file_and_the_remedy(tmp_path):
     Image.new("RGB", (64, 64)).save(tmp_path / "wall.png")
     with pytest.raises(NoFaceError, match=r"wall\.png.*--aligned"):

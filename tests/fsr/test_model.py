@@ -25,7 +25,8 @@ def test_the_paper_recipe_is_as_published():
     shapes = {name: output.shape[1:] for name, output in model.generator.output.items()}
     assert shapes == {"coarse": (64, 64, 3), "parsing": (64, 64, 13), "attributes": (40,), "restored": (128, 128, 3)}
     assert sum(isinstance(layer, keras.layers.Add) for layer in model.generator.get_layer("coarse").layers) == 12
-    adam = model.recipes["paper"].optimizer("generator")
+    assert model.recipes["paper"].batch_size == 16
+    adam = model.recipes["paper"].optimizer("generator", "float32")
     assert (float(adam.learning_rate), adam.beta_1, adam.beta_2) == pytest.approx((1e-4, 0.5, 0.99))
 
 
@@ -82,14 +83,13 @@ def test_terms_with_no_weight_or_no_labels_are_left_out():
 def test_two_devices_reach_the_weights_of_one(recipe, two_cpus):
     def run():
         model = tiny_fsr(recipe)
-        # Adam would turn rounding errors in gradients that are zero into whole steps.
-        fit(model, batches(3, size=5), keras.optimizers.SGD(0.01, momentum=0.5))
+        fit(model, batches(3, size=5))
         return model
 
     alone = run()
     with two_cpus.scope():
         mirrored = run()
-    assert_close(values(alone.weights), values(mirrored.weights), 1e-4)
+    assert_close(values(alone.weights), values(mirrored.weights), 5e-5)
     assert mirrored.evaluate(batches(1, size=5), verbose=0) == pytest.approx(
         alone.evaluate(batches(1, size=5), verbose=0), rel=1e-3
     )
@@ -130,9 +130,46 @@ def test_an_export_serves_the_generator_alone(tmp_path):
 def test_a_preset_fine_tunes_gently_with_a_new_discriminator():
     model = MultiPriorFSR.from_preset(adversarial_weight=0.001)
     model.compile()
-    fresh = model.recipes["small"].optimizer("generator")
+    fresh = model.recipes["small"].optimizer("generator", "float32")
     assert float(model.optimizer.learning_rate) == pytest.approx(float(fresh.learning_rate) / 10)
     assert list(model.players) == ["generator", "discriminator"]
+
+
+def test_a_new_discriminator_warms_up_before_it_steers_trained_weights():
+    model, (small, truth) = tiny_fsr(fine_tuning=True, adversarial_weight=1.0), fsr_batch()
+    before = model.loss_terms(truth, model.stages(small))
+    model.step.assign(200)
+    after = model.loss_terms(truth, model.stages(small))
+    np.testing.assert_allclose(after["loss"] - before["loss"], after["adversarial_loss"], rtol=1e-4)
+
+
+def test_keras_conventions_hold():
+    model = tiny_fsr(adversarial_weight=0)
+    data = batches(1).map(lambda x, y: (x, y["face"]))
+    stopper = keras.callbacks.EarlyStopping("val_psnr", mode="max")
+    fit(model, data, "sgd", validation_data=data, callbacks=stopper)
+    assert stopper.best > 15
+    listed = model.evaluate(data, verbose=0)
+    assert dict(zip(model.metrics_names, listed, strict=True)) == model.evaluate(data, verbose=0, return_dict=True)
+
+
+def test_pixels_of_another_range_or_size_are_refused():
+    model, (small, truth) = tiny_fsr(), fsr_batch()
+    with pytest.raises(InputError, match="uint8"):
+        model.stages((255 * small).astype(np.int32))
+    with pytest.raises(tf.errors.InvalidArgumentError, match="divide by 255"):
+        model.predict(255 * small, verbose=0)
+    with pytest.raises(InputError, match="128×128"):
+        model.test_step((small, truth["face"][:, :64, :64]))
+
+
+def test_the_small_recipes_relus_cannot_all_fall_silent():
+    model = tiny_fsr(adversarial_weight=0)
+    fit(model, batches(1), "sgd")
+    layer = next(
+        each for each in model.generator.get_layer("coarse").layers if getattr(each, "kernel_constraint", None)
+    )
+    assert np.all(np.max(layer(tf.random.normal((2, 16, 16, 6), mean=-5)), axis=-1) > 0)
 
 
 def test_unknown_names_list_the_choices():

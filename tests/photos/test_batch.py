@@ -17,12 +17,13 @@ def files(tmp_path, monkeypatch):
 
 
 def planned(*inputs, out):
-    return {str(source): str(target) for source, target in plan([*map(Path, inputs)], Path(out)).items()}
+    return {str(source): str(target) for source, target in plan([*map(Path, inputs)], out).items()}
 
 
 def test_one_file_goes_to_a_file_or_into_an_existing_folder():
     assert planned("a/x.jpg", out="new.png") == {"a/x.jpg": "new.png"}
     assert planned("a/x.jpg", out="empty") == {"a/x.jpg": "empty/x.jpg"}
+    assert planned("a/x.jpg", out="new/") == {"a/x.jpg": "new/x.jpg"}
 
 
 def test_a_folders_photos_keep_their_names():
@@ -38,6 +39,7 @@ def test_a_folders_photos_keep_their_names():
         (["a"], "link", "overwrite"),
         (["a", "b"], "new", "both be written"),
         (["a"], "b/X.JPG", "need a folder"),
+        (["a"], "new.png", "need a folder"),
         (["a/x.jpg"], "result", "end it with"),
         (["empty"], "new", "no photos"),
     ],

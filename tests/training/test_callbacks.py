@@ -24,11 +24,11 @@ class KillAt(keras.callbacks.Callback):
             raise Killed
 
 
-def noisy_stream():
+def noisy_stream(fingerprint=""):
     def make(row, seed):
         return row["x"] + tf.random.stateless_normal([3], seed)
 
-    return Stream({"x": tf.reshape(tf.range(60.0) / 60, (20, 3))}, make, 4, 0, "").shuffled()
+    return Stream({"x": tf.reshape(tf.range(60.0) / 60, (20, 3))}, make, 4, 0, fingerprint).shuffled()
 
 
 def fit(game, data, *callbacks, **options):
@@ -69,6 +69,12 @@ def test_another_models_checkpoint_is_refused(tmp_path):
     fit(Began, examples(), Checkpoint(tmp_path))
     with pytest.raises(InputError, match="another model's checkpoint"):
         fit(Gated, examples(), Checkpoint(tmp_path))
+
+
+def test_a_checkpoint_from_other_data_is_refused(tmp_path):
+    fit(Began, noisy_stream("cats"), Checkpoint(tmp_path))
+    with pytest.raises(InputError, match="other data"):
+        fit(Began, noisy_stream("dogs"), Checkpoint(tmp_path))
 
 
 def test_a_budget_of_steps_anneals_and_stops():

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def _edit_each(inputs: Sequence[Path], out: Path, load_editor: Callable[[], Callable[["Photo"], "Edit"]]) -> None:
+def _edit_each(inputs: Sequence[Path], out: str, load_editor: Callable[[], Callable[["Photo"], "Edit"]]) -> None:
     """A photo that fails does not stop the rest. The editor is loaded when the first photo has been read."""
     from tf_faces.photos import batch, io
 
@@ -47,12 +47,12 @@ def _edit_each(inputs: Sequence[Path], out: Path, load_editor: Callable[[], Call
 
 @click.command()
 @click.argument("inputs", metavar="IN...", nargs=-1, required=True, type=PATH)
-@click.option("-o", "--out", required=True, type=PATH, help="A file for one photo; otherwise a folder.")
+@click.option("-o", "--out", required=True, metavar="OUT", help="A file for one photo; otherwise a folder.")
 @click.option("--scale", type=click.IntRange(min=1), help="[default: the largest of 4, 2, 1 that stays under 24 MP]")
 @click.option("--model", metavar="PRESET|FILE", help="fsr (the default), fsr-benchmark, or a .keras file.")
 @click.option("--aligned", is_flag=True, help="Each photo is already a face crop: skip detection.")
 @click.option("--min-face", type=click.IntRange(min=8), metavar="PIXELS", help="[default: 3% of the short side]")
-def restore(inputs: Sequence[Path], out: Path, model: str | None, **options: Any) -> None:
+def restore(inputs: Sequence[Path], out: str, model: str | None, **options: Any) -> None:
     """Enlarge photos and restore every face in them.
 
     IN is photos, or folders of photos.

@@ -65,10 +65,11 @@ def cache_folder() -> Path:
 
 
 def fingerprint(faces: Sequence[Crop]) -> str:
-    """Changes when a photo is added, removed, changed or relabelled."""
+    """Changes when a photo is added, removed, changed or relabelled, but not when the folder is moved or copied."""
     digest = hashlib.sha256()
     for face in faces:
-        digest.update(face.stem[-32:].encode() + (face.example.attributes or b""))
+        path = face.example.path
+        digest.update(os.fsencode(f"{path.name} {path.stat().st_size} ") + (face.example.attributes or b""))
     return digest.hexdigest()[:16]
 
 
@@ -77,7 +78,8 @@ def load_faces(path: PathLike, split: str, partition: str = "official", limit: i
     examples = list_examples(path, split, partition)
     faces = crop_faces(examples, limit).faces
     if not faces:
-        raise NoFaceError(f"{path}: no face among the {len(examples):,} photos of the {split!r} split; add more photos")
+        problem = f"no face was found in the {len(examples):,} photos" if examples else "there are no photos"
+        raise NoFaceError(f"{path}: {problem} of the {split!r} split; add photos, or choose the split 'all'")
     return faces
 
 
@@ -131,7 +133,7 @@ class _Index:
     def find(self, example: Example) -> Crop | str | None:
         """What became of this photo as it is now, or None if it has yet to be cropped."""
         key, record = self._row(example)
-        if key is None or key != _key(example.path):
+        if key is None or not example.path.exists() or key != _key(example.path):
             return None
         outcome = self._outcome(example, key, json.loads(record))
         return None if isinstance(outcome, Crop) and not Path(outcome.file).exists() else outcome

@@ -30,9 +30,13 @@ def find_root(folder: Path) -> Path | None:
     return root if has_lists else None
 
 
-def read(root: Path, split: str, partition: str) -> list[tuple[Path, bytes | None]]:
-    """The photos of a split that are on disk, each with its attributes if those are."""
+def read(root: Path, named: Path, split: str, partition: str) -> list[tuple[Path, bytes | None]]:
+    """The photos of a split that are on disk, each with its attributes if those are.
+
+    Where there are several folders of images, the one that the user `named` comes first.
+    """
     folders = [parent / name for name in _IMAGE_FOLDERS for parent in (root, root / "Img") if (parent / name).is_dir()]
+    folders.sort(key=lambda folder: not named.is_relative_to(folder))
     photos = {photo.stem: photo for photo in list_photos(folders[0])} if folders else {}
     if not photos:
         raise InputError(f"{root}: CelebA's lists are here but not its images; unpack img_align_celeba.zip here")
@@ -91,8 +95,8 @@ def _check_listed(table: Path, listed: dict, photos: dict[str, Path]) -> None:
 
 
 def _find_list(root: Path, stem: str) -> Path | None:
-    places = (root / folder / (stem + suffix) for folder in ("", "Anno", "Eval") for suffix in (".txt", ".csv"))
-    return next(filter(Path.is_file, places), None)
+    files = [file for folder in ("", "Anno", "Eval") for file in (root / folder).glob("[lL][iI]*")]
+    return next((file for suffix in (".txt", ".csv") for file in files if file.name.lower() == stem + suffix), None)
 
 
 def _rows(table: Path) -> Iterator[tuple[int, str, list[str]]]:

@@ -32,7 +32,7 @@ def list_examples(path: PathLike, split: str = "train", partition: str = "offici
         raise InputError(f"{folder}: no such folder")
     folder = folder.resolve()
     if root := celeba.find_root(folder):
-        return [Example(*labelled) for labelled in celeba.read(root, split, partition)]
+        return [Example(*labelled) for labelled in celeba.read(root, folder, split, partition)]
     if partition != "official":
         raise InputError(f"{path}: only CelebA has the {partition!r} partition, and this is a plain folder")
     photos = list_photos(folder)

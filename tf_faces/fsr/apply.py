@@ -1,6 +1,7 @@
 """Restoring the faces in a photo."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from numbers import Integral
 
@@ -57,11 +58,13 @@ def restore_photo(
     size = round(width * factor), round(height * factor)
     io.check_size(f"{photo.name} at --scale {factor:g}", *size, remedy="choose a smaller scale")
     network = resolve(MultiPriorFSR, model)
+    if photo.alpha is not None and factor > 1:
+        photo = replace(photo, pixels=crop.bleed(photo.pixels, photo.alpha))
 
     if aligned:
         frames = [crop.Square.around(width / 2, height / 2, max(width, height))]
     else:
-        frames = [face.frame() for face in find_faces(photo, min_face)]
+        frames = [face.frame() for face in find_faces(photo, min_face, partial(_restored, network))]
     largest = LARGEST_FRAME if _takes_any_size(network) else SIZE
     wanted = [frame for frame in frames if frame.side <= largest]
     pixels = crop.resize(photo.pixels, *size)

@@ -118,7 +118,7 @@ class MultiPriorFSR(AdversarialModel):
             on_restored = self.discriminator(stages["restored"], training=training)
             terms["adversarial_loss"] = judged_real(on_restored)
             terms["discriminator_loss"] = judged_real(on_real) + judged_fake(on_restored)
-            loss += self.adversarial_weight * terms["adversarial_loss"]
+            loss += self.adversarial_weight * self.adversary_ready() * terms["adversarial_loss"]
         return {"loss": loss} | terms
 
     def preview(self, data: tuple[tf.Tensor, Any]) -> Tensors:
@@ -145,6 +145,11 @@ def _chained(*parts: keras.Model) -> keras.Model:
 
 
 def _as_float(pixels: tf.Tensor) -> tf.Tensor:
+    pixels = tf.convert_to_tensor(pixels)
+    if pixels.dtype.is_floating:
+        tf.debugging.Assert(tf.reduce_max(pixels) < 4, ["Float pixels must be of range 0 to 1: divide by 255"])
+    elif pixels.dtype != tf.uint8:
+        raise InputError(f"pixels must be uint8, or floats of range 0–1, got {pixels.dtype.name}")
     return tf.image.convert_image_dtype(pixels, tf.float32)
 
 
@@ -153,4 +158,6 @@ def _unpacked(data: tuple[tf.Tensor, Any]) -> tuple[tf.Tensor, Tensors]:
     if truth is None or weights is not None:
         raise InputError("expected pairs of a small face and its target, with no sample weights; see fsr.dataset")
     truth = truth if isinstance(truth, dict) else {"face": truth}
+    if tuple(truth["face"].shape[1:]) != (networks.SIZE, networks.SIZE, 3):
+        raise InputError(f"target faces must be 128×128 RGB, got a batch of shape {truth['face'].shape}")
     return small, truth | {"face": _as_float(truth["face"])}

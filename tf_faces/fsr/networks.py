@@ -9,7 +9,7 @@ from keras import KerasTensor, layers
 
 from tf_faces.datasets.celeba import ATTRIBUTES
 from tf_faces.datasets.celebamask import CLASSES
-from tf_faces.layers import AddChange, FoldPixels, ascend, conv, descend, residual_blocks, upsample
+from tf_faces.layers import AddChange, FoldPixels, ascend, conv, descend, relu, residual_blocks, upsample
 
 SIZE = 128
 TINY = 16
@@ -21,12 +21,12 @@ def _inputs(**shapes: tuple[int, int]) -> dict[str, KerasTensor]:
     return {name: keras.Input((side, side, channels), name=name) for name, (side, channels) in shapes.items()}
 
 
-def _through_attributes(x: KerasTensor, free: int) -> tuple[KerasTensor, KerasTensor]:
+def _through_attributes(x: KerasTensor, free: int, balanced: bool = False) -> tuple[KerasTensor, KerasTensor]:
     """§1.4: 2×2 features, to the vector `a`, and back. Also returns the entries of `a` that labels supervise."""
     flat = layers.Flatten()(x)
     attributes = layers.Dense(len(ATTRIBUTES), name="attribute_head")(flat)
     a = layers.concatenate([attributes, layers.Dense(free)(flat)])
-    return layers.Reshape(x.shape[1:])(layers.Dense(flat.shape[-1], "relu")(a)), attributes
+    return layers.Reshape(x.shape[1:])(layers.Dense(flat.shape[-1], **relu(balanced))(a)), attributes
 
 
 def paper_coarse(width: int = 64, blocks: int = 12) -> keras.Model:
@@ -88,7 +88,7 @@ def paper_discriminator(width: int = 64) -> keras.Model:
 def small_coarse(width: int = 64, blocks: int = 4) -> keras.Model:
     """Takes the face already enlarged, so that one network serves faces of every size, and folds it to 16×16."""
     inputs = _inputs(face=(SIZE, 3))
-    features = residual_blocks(conv(FoldPixels(SIZE // TINY)(inputs["face"]), width, 1), blocks)
+    features = residual_blocks(conv(FoldPixels(SIZE // TINY)(inputs["face"]), width, 1), blocks, balanced=True)
     coarse = AddChange()([inputs["face"], upsample(features, 3, COARSE // TINY, gain=0, name="coarse_head")])
     return keras.Model(inputs, {"coarse": coarse, "features": features}, name="coarse")
 
@@ -96,9 +96,10 @@ def small_coarse(width: int = 64, blocks: int = 4) -> keras.Model:
 def small_parsing(width: int = 64) -> keras.Model:
     """An encoder-decoder on the coarse network's features. It hands on its own, along with a 32×32 map."""
     inputs = _inputs(features=(TINY, width))
-    *levels, x = descend(inputs["features"], (2 * width,) * 2, blocks=1)
-    x = ascend(x, levels, blocks=(1, 1))
-    parsing = upsample(x, len(CLASSES), gain=0, name="parsing_head")
+    *levels, x = descend(inputs["features"], (2 * width,) * 2, blocks=1, balanced=True)
+    x = ascend(x, levels, blocks=(1, 0), balanced=True)
+    # A branch of its own, or the map's large logits would swamp the features that are handed on.
+    parsing = upsample(conv(x, width, gain=2, **relu(balanced=True)), len(CLASSES), gain=0, name="parsing_head")
     return keras.Model(inputs, {"parsing": parsing, "features": x}, name="parsing")
 
 
@@ -107,10 +108,12 @@ def small_reconstruction(width: int = 64, blocks: int = 7) -> keras.Model:
     inputs = _inputs(face=(SIZE, 3), features=(TINY, width), parsing=(2 * TINY, len(CLASSES)))
     x = layers.add([inputs["features"], conv(layers.Softmax()(inputs["parsing"]), width, 2, stride=2, gain=0.1)])
     levels = descend(x, (2 * width,) * 2, blocks=0)
-    x, attributes = _through_attributes(conv(levels[-1], 2 * width, 2, stride=2, activation="relu"), free=2 * width)
-    x = ascend(x, levels, blocks=(1, 2, blocks))
+    x, attributes = _through_attributes(
+        conv(levels[-1], 2 * width, 2, stride=2, **relu(balanced=True)), free=2 * width, balanced=True
+    )
+    x = ascend(x, levels, blocks=(1, 2, blocks), balanced=True)
     x = layers.add([upsample(x, width // 2), conv(FoldPixels(4)(inputs["face"]), width // 2, 1)])
-    change = upsample(residual_blocks(x, 3), 3, factor=4, size=3, gain=0, name="restored_head")
+    change = upsample(residual_blocks(x, 3, balanced=True), 3, factor=4, size=3, gain=0, name="restored_head")
     outputs = {"restored": AddChange()([inputs["face"], change]), "attributes": attributes}
     return keras.Model(inputs, outputs, name="reconstruction")
 

@@ -5,7 +5,6 @@ from typing import Any
 import keras
 
 from tf_faces.fsr import networks
-from tf_faces.precision import fastest_precision
 from tf_faces.training.adversarial import Recipe
 from tf_faces.training.muon import ConvMuon
 
@@ -19,7 +18,7 @@ def _paper() -> dict[str, Any]:
     }
 
 
-def _paper_optimizer(player: str) -> keras.Optimizer:
+def _paper_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
     return keras.optimizers.Adam(1e-4, beta_1=0.5, beta_2=0.99)
 
 
@@ -37,11 +36,11 @@ def _small() -> dict[str, Any]:
     }
 
 
-def _small_optimizer(player: str) -> keras.Optimizer:
+def _small_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
     if player == "discriminator":
         return keras.optimizers.Adam(2e-3, beta_1=0.5, beta_2=0.99)
-    matmul_dtype = "bfloat16" if fastest_precision() == "mixed_bfloat16" else "float32"
-    return ConvMuon(2e-3, matmul_dtype, beta_2=0.99, epsilon=1e-9, weight_decay=0.05)
+    matmul_dtype = "bfloat16" if compute_dtype == "bfloat16" else "float32"
+    return ConvMuon(1e-3, matmul_dtype, beta_2=0.99, epsilon=1e-9, weight_decay=0.1)
 
 
 RECIPES = {

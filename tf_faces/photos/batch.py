@@ -1,20 +1,23 @@
 """Deciding where each result goes, before any is made."""
 
+import os
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
 from tf_faces.errors import InputError
-from tf_faces.photos.io import file_format, list_photos
+from tf_faces.photos.io import FORMATS, file_format, list_photos
 
 
-def plan(inputs: Sequence[Path], out: Path) -> dict[Path, Path]:
+def plan(inputs: Sequence[Path], destination: str) -> dict[Path, Path]:
     """Each photo's output. Refuses a plan that would overwrite an input or put two results in one file."""
-    if len(inputs) == 1 and not inputs[0].is_dir() and not out.is_dir():
+    out = Path(destination)
+    names_a_folder = out.is_dir() or destination.endswith(("/", os.sep))
+    if len(inputs) == 1 and not inputs[0].is_dir() and not names_a_folder:
         file_format(out)
         targets = {inputs[0]: out}
-    elif out.exists() and not out.is_dir():
-        raise InputError(f"{out}: is a file, but several photos need a folder; give -o a folder")
+    elif out.is_file() or (out.suffix.lower() in FORMATS and not names_a_folder):
+        raise InputError(f"{out}: names a file, but several photos need a folder; give -o a folder")
     else:
         targets = {photo: out / photo.name for given in inputs for photo in _photos(given)}
 

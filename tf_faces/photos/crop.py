@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -35,6 +36,17 @@ class Square(NamedTuple):
 def resize(pixels: np.ndarray, width: int, height: int, method: int = Image.Resampling.BICUBIC) -> np.ndarray:
     """Resize uint8 pixels, antialiased, into a new array."""
     return np.array(Image.fromarray(pixels).resize((width, height), method))
+
+
+def bleed(pixels: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """Spread visible colours two pixels into the transparent part, so that what hides there makes no halo."""
+    visible = (alpha > 0).astype(np.uint8)
+    sums, counts = (
+        cv2.boxFilter(x, cv2.CV_16U, (5, 5), normalize=False) for x in (pixels * visible[..., None], visible)
+    )
+    rim, result = (visible == 0) & (counts > 0), pixels.copy()
+    result[rim] = sums[rim] // counts[rim][:, None]
+    return result
 
 
 def cut(picture: np.ndarray, square: Square) -> np.ndarray:

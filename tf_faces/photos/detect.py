@@ -4,14 +4,14 @@ The `mtcnn` package's own cascade pads a batch to one size, calls its first netw
 face under 20 pixels. This one runs the same networks with every scale of every photo packed on one sheet.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from tf_faces.errors import InputError, NoFaceError
-from tf_faces.photos.crop import Square
+from tf_faces.photos.crop import Square, cut
 from tf_faces.photos.io import Photo
 from tf_faces.photos.mtcnn_networks import network
 
@@ -20,6 +20,8 @@ DEFAULT_FACE_SHARE = 0.03
 FRAME_PER_BOX = 1.44
 THRESHOLDS = (0.6, 0.7, 0.8)
 
+_LENIENT = (0.5, 0.15, 0.1)
+_TINY_FACE = 24
 _CELL, _STRIDE = 12, 2  # The first network scores 12-pixel windows, 2 pixels apart.
 _SCALE_STEP = 0.709
 _BAND_PIXELS = 250_000
@@ -45,31 +47,52 @@ class Face:
         return Square.around(float(x), float(y), self.size * FRAME_PER_BOX * zoom_out)
 
 
-def find_faces(photo: Photo, min_face: float | None = None) -> list[Face]:
-    """A photo's faces, largest first. There is at least one."""
+def find_faces(
+    photo: Photo, min_face: float | None = None, enhance: Callable[[np.ndarray], np.ndarray] | None = None
+) -> list[Face]:
+    """A photo's faces, largest first. There is at least one.
+
+    MTCNN is unsure of a tiny, noisy face. Given `enhance`, which sharpens a frame, it gets a second look at each.
+    """
     if min_face is not None and not min_face >= SMALLEST_FACE:
         raise InputError(f"--min-face must be at least {SMALLEST_FACE} pixels, got {min_face}")
-    if faces := detect([photo.pixels], min_face)[0]:
-        return faces
-    raise NoFaceError(
-        f"{photo.name}: no face found; pass --aligned (aligned=True) if it is already a face crop, "
-        "or a lower --min-face if the faces are very small"
-    )
+    min_face = min_face or DEFAULT_FACE_SHARE * min(photo.pixels.shape[:2])
+    if enhance is None or min_face > _TINY_FACE / 2:
+        (faces,) = detect([photo.pixels], min_face)
+    else:
+        (faces,) = detect([photo.pixels], min_face, thresholds=_LENIENT)
+        faces = [face for face in faces if _holds_up(face, photo.pixels, enhance)]
+    if not faces:
+        raise NoFaceError(
+            f"{photo.name}: no face found; pass --aligned (aligned=True) if it is already a face crop, "
+            "or a lower --min-face if the faces are very small"
+        )
+    return faces
+
+
+def _holds_up(face: Face, pixels: np.ndarray, enhance: Callable[[np.ndarray], np.ndarray]) -> bool:
+    if face.size > _TINY_FACE:
+        return face.confidence > THRESHOLDS[2]
+    if face.confidence > 0.9:
+        return True
+    # A high bar, since enhancing makes anything look a little more like a face.
+    return any(found.confidence > 0.99 for found in detect([enhance(cut(pixels, face.frame()))], min_share=0.4)[0])
 
 
 def detect(
     photos: Sequence[np.ndarray],
     min_face: float | None = None,
     min_share: float = DEFAULT_FACE_SHARE,
+    thresholds: tuple[float, float, float] = THRESHOLDS,
 ) -> list[list[Face]]:
     """Each photo's faces, largest first, down to `min_face` pixels or else `min_share` of its short side."""
     pyramids = [_Pyramid(photo, max(SMALLEST_FACE, min_face or min_share * min(photo.shape[:2]))) for photo in photos]
-    proposals = _propose(pyramids, THRESHOLDS[0])
+    proposals = _propose(pyramids, thresholds[0])
 
     refined = []
     for boxes, (shifts, scores) in zip(proposals, _inspect("rnet", 24, pyramids, proposals), strict=True):
         moved = _shifted(boxes, shifts)
-        refined.append(_squared(moved[_best(moved, scores, THRESHOLDS[1], 0.7)]))
+        refined.append(_squared(moved[_best(moved, scores, thresholds[1], 0.7)]))
 
     faces = []
     for boxes, (shifts, points, scores) in zip(refined, _inspect("onet", 48, pyramids, refined), strict=True):
@@ -77,7 +100,7 @@ def detect(
             boxes[:, None, :2] + points.reshape(-1, 2, 5).swapaxes(1, 2) * (boxes[:, 2:] - boxes[:, :2])[:, None]
         )
         moved = _shifted(boxes, shifts)
-        kept = _without_nested(moved, _best(moved, scores, THRESHOLDS[2], 0.5))
+        kept = _without_nested(moved, _best(moved, scores, thresholds[2], 0.5))
         found = [Face(moved[i], landmarks[i], float(scores[i])) for i in kept]
         faces.append(sorted(found, key=lambda face: -face.size))
     return faces

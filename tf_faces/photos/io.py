@@ -1,5 +1,6 @@
 """Photo files and arrays, in and out."""
 
+import os
 import warnings
 from dataclasses import dataclass
 from io import BytesIO
@@ -22,7 +23,9 @@ FORMATS = {
     ".avif": "AVIF",
     ".heic": "HEIF",
     ".heif": "HEIF",
+    ".hif": "HEIF",
     ".jfif": "JPEG",
+    ".jpe": "JPEG",
     ".jpeg": "JPEG",
     ".jpg": "JPEG",
     ".png": "PNG",
@@ -70,13 +73,15 @@ def check_size(name: str, width: int, height: int, remedy: str = "shrink it firs
 
 def list_photos(folder: Path, nested: bool = True) -> list[Path]:
     """The photos in a folder and, if `nested`, below it, without hidden files such as macOS's `._name.jpg`."""
-    return sorted(
-        path
-        for path in folder.glob("**/*" if nested else "*")
-        if path.suffix.lower() in FORMATS
-        and not any(part.startswith(".") for part in path.parts[len(folder.parts) :])
-        and not path.is_dir()
-    )
+    photos, visited = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:  # A link may lead back up.
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if nested and not name.startswith("."))
+        photos += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(photo for photo in photos if photo.suffix.lower() in FORMATS)
 
 
 def read(source: PhotoLike) -> Photo:
@@ -85,6 +90,8 @@ def read(source: PhotoLike) -> Photo:
         return source
     if isinstance(source, np.ndarray):
         return _from_array(source)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"expected a path or an RGB uint8 array, got a {type(source).__name__}")
     path = Path(source)
     try:
         # Our own limit, checked before any decoding, stands in for Pillow's warning.
@@ -117,7 +124,7 @@ def _from_image(image: Image.Image, name: str) -> Photo:
         raise InputError(f"{name}: floating-point pixels have no fixed range; save it with 8 or 16 bits")
     if image.mode.startswith("I"):  # Pillow's own conversion would clip 16-bit grey to white.
         image = Image.fromarray(np.clip(np.rint(np.asarray(image) / 257), 0, 255).astype(np.uint8))
-    if image.mode == "CMYK" and profile:  # An ink profile cannot describe RGB pixels, so apply it.
+    if profile and image.mode == "CMYK" and profile[16:20] == b"CMYK":  # It cannot describe RGB pixels, so apply it.
         image = ImageCms.buildTransform(BytesIO(profile), ImageCms.createProfile("sRGB"), "CMYK", "RGB").apply(image)
         profile = image.info.get("icc_profile")
     grey = image.mode in ("1", "L", "LA")

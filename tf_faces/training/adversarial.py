@@ -19,18 +19,19 @@ from tf_faces.training.callbacks import Checkpoint, StopOnNaN
 
 Logs = dict[str, tf.Tensor]
 FINE_TUNING_RATE = 0.1
+DISCRIMINATOR_WARM_UP_STEPS = 200
 
 
 @dataclass(frozen=True)
 class Recipe:
     """How to build and train one size of a model.
 
-    `arguments` makes the constructor's arguments. `optimizer` makes a player's optimizer from its name. The
-    rest are the defaults of `tf-faces train`.
+    `arguments` makes the constructor's arguments. `optimizer` makes a player's optimizer from its name and the
+    model's compute dtype. The rest are the defaults of `tf-faces train`.
     """
 
     arguments: Callable[[], dict[str, Any]]
-    optimizer: Callable[[str], keras.Optimizer]
+    optimizer: Callable[[str, str], keras.Optimizer]
     batch_size: int
     steps: int
     anneal: bool = False
@@ -102,6 +103,11 @@ class AdversarialModel(keras.Model):
     @property
     def metrics(self) -> list[keras.Metric]:
         return list(self.trackers.values())
+
+    @property
+    def metrics_names(self) -> list[str]:
+        """Those of the last `fit` or `evaluate`, which depend on the labels in the data."""
+        return [name for name, tracker in self.trackers.items() if tracker.count.numpy()]
 
     def add_state(self, name: str, value: float, dtype: str = "float32") -> keras.Variable:
         """A saved scalar that no optimizer moves. Assign it only values that all devices agree on."""
@@ -181,7 +187,8 @@ class AdversarialModel(keras.Model):
         self.optimizers = optimizers
 
     def _optimizer_for(self, player: str, given: Any) -> keras.Optimizer:
-        optimizer = keras.optimizers.get(given) if given else self.recipes[self.recipe].optimizer(player)
+        recipe = self.recipes[self.recipe]
+        optimizer = keras.optimizers.get(given) if given else recipe.optimizer(player, self.compute_dtype)
         if self.fine_tuning and not given:
             optimizer.learning_rate = optimizer.learning_rate * FINE_TUNING_RATE
         if self.compute_dtype == "float16" and not isinstance(optimizer, keras.optimizers.LossScaleOptimizer):
@@ -207,6 +214,10 @@ class AdversarialModel(keras.Model):
 
     def _resting_now(self) -> frozenset[str]:
         return frozenset(name for name, period in self.periods.items() if (int(self.step.numpy()) + 1) % period)
+
+    def adversary_ready(self) -> tf.Tensor:
+        """A factor for the generator's adversarial term: 0 while a new discriminator catches up in fine-tuning."""
+        return tf.cast(self.step.value >= (DISCRIMINATOR_WARM_UP_STEPS if self.fine_tuning else 0), tf.float32)
 
     def gradients(self, player: str, tape: tf.GradientTape, losses: tf.Tensor) -> Update:
         """The gradients of the whole batch's mean loss, from this device's loss per example."""
@@ -239,24 +250,28 @@ class AdversarialModel(keras.Model):
 
     # The loop
 
-    def fit(self, x: Any = None, y: Any = None, **kwargs: Any) -> keras.callbacks.History:
+    def fit(
+        self, x: Any = None, y: Any = None, batch_size: int | None = None, epochs: int = 1, **kwargs: Any
+    ) -> keras.callbacks.History:
         """Keras's `fit`. It resumes from a `Checkpoint` callback, and raises `DivergedError` on a NaN loss."""
         self._assert_compile_called("fit")
-        callbacks = kwargs["callbacks"] = [StopOnNaN(), *(kwargs.get("callbacks") or ())]
-        replayed = 0
+        callbacks = kwargs["callbacks"] = [StopOnNaN(), *keras.tree.flatten(kwargs.get("callbacks") or ())]
+        stream, replayed = getattr(x, "stream", None), 0
         for callback in callbacks:  # Restore first, since the data must start where the model stopped.
-            if isinstance(callback, Checkpoint) and callback.restore(self):
+            if isinstance(callback, Checkpoint) and callback.restore(self, stream.fingerprint if stream else ""):
                 kwargs["initial_epoch"], replayed = callback.epoch, callback.batch
+                if kwargs.get("verbose") != 0:
+                    print(f"Resuming from {callback.file}, with {callback.epoch} of {epochs} epochs done")
             elif isinstance(callback, keras.callbacks.BackupAndRestore):
                 callback.set_model(self)
                 callback.on_train_begin()
-        if stream := getattr(x, "stream", None):
+        if stream:
             x = stream.from_step(int(self.step.numpy()) - replayed)
             kwargs["steps_per_epoch"] = kwargs.get("steps_per_epoch") or stream.steps_per_epoch
         if isinstance(x, tf.data.Dataset):
             kwargs.setdefault("shuffle", False)  # Keras warns that it cannot shuffle one.
         self._batches_to_replay = replayed
-        return super().fit(x, y, **kwargs)
+        return super().fit(x, y, batch_size, epochs, **kwargs)
 
     def make_train_function(self, force: bool = False) -> None:
         if self.train_function is not None and not force:
@@ -306,7 +321,7 @@ class AdversarialModel(keras.Model):
 
     def _get_metrics_result_or_logs(self, logs: Logs) -> dict[str, float]:
         # An epoch's last step may not be one at which every player moved, so its logs may lack some names.
-        reported = {name: tracker.result() for name, tracker in self.trackers.items() if tracker.count.numpy()}
+        reported = {name: self.trackers[name].result() for name in self.metrics_names}
         return {name: float(value) for name, value in (logs | reported).items()}
 
     def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:

@@ -45,23 +45,28 @@ class Checkpoint(keras.callbacks.Callback):
         self.epoch = self.batch = 0
         self._started = self._saved = time.monotonic()
         self._earlier_seconds = 0.0
+        self._fingerprint = ""
 
     def elapsed(self) -> float:
         """Seconds of training, those before a restart included."""
         return self._earlier_seconds + time.monotonic() - self._started
 
-    def restore(self, model: keras.Model) -> bool:
-        """Load the checkpoint into a compiled model, if there is one."""
+    def restore(self, model: keras.Model, fingerprint: str = "") -> bool:
+        """Load the checkpoint into a compiled model, if there is one. `fingerprint` identifies the data."""
+        self._fingerprint = fingerprint
         self._started = self._saved = time.monotonic()
         if not self.file.exists():
             return False
         try:
-            model.load_weights(self.file)
-        except (OSError, ValueError) as error:
+            with h5py.File(self.file) as file:
+                place = {name: file.attrs[name] for name in ("epoch", "batch", "seconds", "data")}
+            if place["data"] == fingerprint:
+                model.load_weights(self.file)
+        except (OSError, ValueError, KeyError) as error:
             raise InputError(f"{self.file}: damaged, or another model's checkpoint; choose another folder") from error
-        with h5py.File(self.file) as file:
-            self.epoch, self.batch = int(file.attrs["epoch"]), int(file.attrs["batch"])
-            self._earlier_seconds = float(file.attrs["seconds"])
+        if place["data"] != fingerprint:
+            raise InputError(f"{self.file}: belongs to a run on other data; choose another folder")
+        self.epoch, self.batch, self._earlier_seconds = int(place["epoch"]), int(place["batch"]), place["seconds"]
         return True
 
     def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:
@@ -81,7 +86,7 @@ class Checkpoint(keras.callbacks.Callback):
         with replacing(self.file) as scratch:
             self.model.save_weights(scratch)
             with h5py.File(scratch, "a") as file:
-                file.attrs.update(epoch=epoch, batch=batch, seconds=self.elapsed())
+                file.attrs.update(epoch=epoch, batch=batch, seconds=self.elapsed(), data=self._fingerprint)
         self.epoch, self.batch, self._saved = epoch, batch, time.monotonic()
 
 

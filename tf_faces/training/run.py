@@ -16,7 +16,7 @@ from tf_faces.files import replacing
 from tf_faces.photos import io
 from tf_faces.photos.sheet import sheet
 from tf_faces.precision import fastest_precision
-from tf_faces.training.adversarial import AdversarialModel
+from tf_faces.training.adversarial import FINE_TUNING_RATE, AdversarialModel
 from tf_faces.training.callbacks import Budget, Checkpoint, Logs
 
 STEPS_PER_REPORT = 500
@@ -95,7 +95,7 @@ def train(
     rates = {player: float(optimizer.learning_rate) for player, optimizer in model.optimizers.items()}
     budget = Budget(rates, steps, minutes, recipe.anneal, checkpoint.elapsed)
     budget.set_model(model)
-    if not checkpoint.restore(model) and final.exists():
+    if not checkpoint.restore(model, data.stream.fingerprint) and final.exists():
         raise InputError(f"{folder}: holds a model but no checkpoint to go on from; give -o a new folder")
     if budget.spent() < 1:
         samples = SampleSheets(folder / "samples", next(iter(data if validation is None else validation)))
@@ -108,6 +108,10 @@ def train(
             callbacks=[checkpoint, budget, samples, board, Progress(budget)],
             verbose=0,
         )
+    # Saved as a preset is, ready to fine-tune, and not with its rates annealed to nothing.
+    model.fine_tuning = True
+    for player, rate in rates.items():
+        model.optimizers[player].learning_rate = rate * FINE_TUNING_RATE
     model.set_precision("float32")
     with replacing(final) as scratch:
         model.save(scratch)

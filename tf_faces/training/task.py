@@ -46,6 +46,11 @@ class Task:
         model = self.model.from_recipe(recipe, seed=seed, **{f"{term}_weight": weights[term] for term in weights})
         defaults = model.recipes[recipe]
         options = {"batch_size": batch_size or defaults.batch_size, **defaults.data_options, **data_options}
+        parameters = inspect.signature(self.dataset).parameters
+        # So that a default, spelt out, is still the same run.
+        options = {
+            name: parameters[name].default for name in sorted(parameters.keys() - {"path", "split", "seed"})
+        } | options
         training = self.dataset(data, "train", seed=seed, **options)
         try:
             validation = self.dataset(data, "validation", **options | {"limit": VALIDATION_FACES})
