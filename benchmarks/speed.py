@@ -42,12 +42,12 @@ def time_process(label: str, arguments: list[str | Path]) -> None:
 
 def time_commands(folder: Path) -> None:
     (folder / "many").mkdir()
-    for index in range(1000):
+    for index in range(300):
         Image.fromarray(photo(100 + index % 60, 120 + index % 50)[:, :120]).save(folder / "many" / f"{index}.jpg")
     Image.fromarray(astronaut()).resize((4000, 3000)).save(folder / "large.jpg")
     time_process("import tensorflow, keras", [sys.executable, "-c", "import tensorflow, keras"])
     time_process("tf-faces --help", [*COMMAND, "--help"])
-    inputs = {"one small photo": "many/0.jpg", "one 12-megapixel photo": "large.jpg", "1,000 small photos": "many"}
+    inputs = {"one small photo": "many/0.jpg", "one 12-megapixel photo": "large.jpg", "300 small photos": "many"}
     for label, name in inputs.items():
         time_process(f"tf-faces restore, {label}", [*COMMAND, "restore", folder / name, "-o", folder / "out" / name])
 

@@ -40,28 +40,38 @@ def stream(data: Path, split: str) -> Stream:
     return Stream(table, example, batch_size=16, seed=0, fingerprint=fingerprint(faces))
 
 
-@click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("-o", "--out", type=click.Path(path_type=Path), required=True, help="The .npz file to write.")
-@click.option("--steps", default=3000, show_default=True)
-def main(data: Path, out: Path, steps: int) -> None:
+def train(data: Path, steps: int) -> keras.Model:
     keras.utils.set_random_seed(0)
     keras.config.set_dtype_policy(fastest_precision())
     model = parser.network()
     rate = keras.optimizers.schedules.PolynomialDecay(4e-3, steps, 0)
     model.compile(ConvMuon(rate, model.compute_dtype, weight_decay=0.05), label_map_loss, jit_compile=False)
     model.fit(stream(data, "train").from_step(0), epochs=10, steps_per_epoch=steps // 10, shuffle=False, verbose=2)
-    presets.save(out, model.weights)
+    return model
 
-    classes = len(celebamask.CLASSES)
-    confusion = sum(
-        tf.math.confusion_matrix(np.ravel(labels), np.ravel(tf.argmax(model(faces), -1)), classes).numpy()
-        for faces, labels in stream(data, "test").in_order()
-    )
+
+def score(model: keras.Model, data: Path) -> None:
+    batches = [(faces, labels, tf.argmax(model(faces), -1)) for faces, labels in stream(data, "test").in_order()]
+    faces, labels, guesses = (np.concatenate(parts) for parts in zip(*batches, strict=True))
+    confusion = tf.math.confusion_matrix(labels.ravel(), guesses.ravel(), len(celebamask.CLASSES)).numpy()
     hits = np.diag(confusion)
     overlaps = hits / (confusion.sum(0) + confusion.sum(1) - hits)
     print(f"Pixel accuracy {hits.sum() / confusion.sum():.3f}, mean IoU {overlaps.mean():.3f}")
     print(", ".join(f"{name} {overlap:.2f}" for name, overlap in zip(celebamask.CLASSES, overlaps, strict=True)))
+    tones = faces[:, ::2, ::2].mean(-1).mean((1, 2), where=labels == celebamask.CLASSES.index("skin"))
+    quarters = np.array_split((labels == guesses)[np.argsort(tones)], 4)
+    print("Pixel accuracy from the darkest skin to the lightest:", *(f"{quarter.mean():.3f}" for quarter in quarters))
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("-o", "--out", type=click.Path(path_type=Path), help="The .npz to write. Without it, score the preset.")
+@click.option("--steps", default=3000, show_default=True)
+def main(data: Path, out: Path | None, steps: int) -> None:
+    model = train(data, steps) if out else parser.pretrained()
+    if out:
+        presets.save(out, model.weights)
+    score(model, data)
 
 
 if __name__ == "__main__":

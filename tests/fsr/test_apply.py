@@ -56,11 +56,13 @@ def test_every_face_of_a_group_is_restored_and_the_rest_is_only_enlarged():
 
 
 def test_tiles_reassemble_exactly():
-    unchanging = tiny_fsr()  # Its last layer starts at zero, so that it returns the bicubic enlargement.
-    unchanging.trained_size.assign(128)
+    model = tiny_fsr()  # Its last layer starts at zero, so that it returns the bicubic enlargement.
+    model.trained_size.assign(128)
+    head = model.generator.get_layer("reconstruction").get_layer("restored_head")
+    head.bias.assign(head.bias + 4 * 40 / 255)  # And now 40 grey levels more.
     for side, scale in ((70, 4), (150, 2)):
-        small = shrunk(portrait(), side)
-        assert psnr(fsr.restore(small, scale, aligned=True, model=unchanging), shrunk(small, side * scale)) > 48
+        small = shrunk(portrait(), side) // 2 + 20
+        assert psnr(fsr.restore(small, scale, aligned=True, model=model) - 40, shrunk(small, side * scale)) > 48
 
 
 def test_a_large_face_keeps_its_own_detail():

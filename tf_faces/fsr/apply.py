@@ -19,6 +19,7 @@ from tf_faces.training.loading import resolve
 
 DEFAULT_OUTPUT_PIXELS = 24_000_000
 LARGEST_FRAME = 320  # A larger face has all the detail that the network could give it.
+_OWN_ERROR = 1.0  # About what the network gets wrong, in grey levels, where there is nothing to restore.
 _BATCH = 32
 
 
@@ -72,7 +73,7 @@ def restore_photo(
         place = frame.scaled(factor)
         face = _restored(network, crop.cut(photo.pixels, frame))
         patch = crop.resize(face, place.side, place.side, Image.Resampling.LANCZOS)
-        crop.paste(pixels, patch, place, fade=0 if aligned else crop.FADE)
+        crop.paste(pixels, _discounted(patch, crop.cut(pixels, place)), place, fade=0 if aligned else crop.FADE)
     alpha = None if photo.alpha is None else crop.resize(photo.alpha, *size)
     return io.Edit(replace(photo, pixels=pixels, alpha=alpha), len(frames), len(frames) - len(wanted))
 
@@ -85,6 +86,12 @@ def _factor(scale: int | None, width: int, height: int, aligned: bool) -> float:
     if aligned:
         return max(1, SIZE / max(width, height))
     return next((scale for scale in (4, 2) if width * height * scale**2 < DEFAULT_OUTPUT_PIXELS), 1)
+
+
+def _discounted(restored: np.ndarray, plain: np.ndarray) -> np.ndarray:
+    """Keeps less of a change the closer it is to the network's own error, so that a soft face is not made worse."""
+    change = restored.astype(np.float32) - plain
+    return plain + change * (1 - _OWN_ERROR**2 / max(float(np.mean(change**2)), _OWN_ERROR**2))
 
 
 def _takes_any_size(model: MultiPriorFSR) -> bool:

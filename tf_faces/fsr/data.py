@@ -130,7 +130,7 @@ def _photo_example(row: Tensors, seed: tf.Tensor, training: bool) -> tuple[tf.Te
         truth = _framed(row, seed, training)
         return degradations.photo(truth["face"], seed), truth
     zoomed, loose = tf.unstack(tf.random.stateless_uniform([2], branch(seed, 7)))
-    close_up = zoomed < tf.where(row["large_file"] != "", 0.65, 0.25)
+    close_up = zoomed < tf.where(row["large_file"] != "", 0.55, 0.18)
     framings = [lambda: _framed(row, seed, training), lambda: _loosely_framed(row, seed), lambda: _close_up(row, seed)]
     truth = tf.switch_case(tf.where(close_up, 2, tf.cast(loose < 0.65, tf.int32)), framings)
     truth["face"] = augment.vary_colour(truth["face"], seed)

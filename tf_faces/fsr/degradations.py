@@ -28,31 +28,31 @@ PUBLISHED: dict[str, Degradation] = {
 
 # How real thumbnails were shrunk, with each way's share.
 _SHRINKERS: list[tuple[float, Callable[[tf.Tensor, tf.Tensor], tf.Tensor]]] = [
-    (0.66, resize),
-    (0.14, partial(resize, method="area")),
-    (0.11, partial(resize, method="lanczos3")),
-    (0.06, partial(resize, method="bilinear")),
-    (0.03, lambda face, side: tf.image.resize(face, (side, side), antialias=False)),
+    (0.77, resize),
+    (0.1, partial(resize, method="area")),
+    (0.08, partial(resize, method="lanczos3")),
+    (0.035, partial(resize, method="bilinear")),
+    (0.015, lambda face, side: tf.image.resize(face, (side, side), antialias=False)),
 ]
 _SMALLEST = 12
 _JPEG_BLOCK = 16
 
 
 def photo(face: tf.Tensor, seed: tf.Tensor, close_up: tf.Tensor | bool = False) -> tf.Tensor:
-    """What real photos do to a face: shrink it to 12–32 pixels, and half the time blur, add noise or compress.
+    """What real photos do to a face: shrink it to 12–32 pixels, and nearly half the time blur, add noise or compress.
 
     The result is enlarged to 128×128 again, so that faces of all sizes share a batch. A `close_up` is one tile
     of a large face. It gets no blur, or the model would learn to sharpen every photo that was soft to begin with.
     """
     draws = tf.unstack(tf.random.stateless_uniform([11], branch(seed, 4)))
     kind, size, shrinker, spoilt, blurred, blur, noisy, noise, grain, compressed, quality = draws
-    side = tf.where(kind < 0.35, TINY, tf.cast(tf.round(_SMALLEST * (TILE / _SMALLEST) ** size), tf.int32))
-    side = tf.where(close_up | (kind > 0.92), TILE, side)
-    spoilt = spoilt < 0.5
+    side = tf.where(kind < 0.58, TINY, tf.cast(tf.round(_SMALLEST * (TILE / _SMALLEST) ** size), tf.int32))
+    side = tf.where(close_up | (kind > 0.95), TILE, side)
+    spoilt = spoilt < 0.45
 
     sigma = (0.2 + 0.5 * blur) * SIZE / tf.cast(side, tf.float32)
     soft = tf.cond(
-        spoilt & (blurred < 0.25) & tf.logical_not(close_up), lambda: gaussian_blur(face, sigma, taps=41), lambda: face
+        spoilt & (blurred < 0.18) & tf.logical_not(close_up), lambda: gaussian_blur(face, sigma, taps=41), lambda: face
     )
     shares = tf.cumsum([share for share, _ in _SHRINKERS[:-1]])
     choice = tf.reduce_sum(tf.cast(shrinker > shares, tf.int32))

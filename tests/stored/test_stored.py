@@ -1,0 +1,28 @@
+"""Each zip holds a tiny model and its checkpoint as a release wrote them. Add new ones; never remake one."""
+
+import shutil
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+
+from tests.support import same, state
+from tf_faces.training import Checkpoint
+
+
+@pytest.mark.parametrize("name", ["fsr-0.1.0.zip"])
+def test_what_a_release_stored_opens_whole(name, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name(name), tmp_path)
+    model = keras.saving.load_model(tmp_path / "model.keras")
+    stored = state(model)
+    with np.load(tmp_path / "expected.npz") as expected:
+        np.testing.assert_allclose(model(expected["small"])[:, ::8, ::8], expected["restored"], atol=1e-5)
+        np.testing.assert_allclose([np.abs(value).sum() for value in stored], expected["sums"], rtol=1e-5)
+
+    blank = type(model).from_config(model.get_config())
+    blank.compile()
+    checkpoint = Checkpoint(tmp_path)
+    assert checkpoint.restore(blank)
+    assert checkpoint.epoch == 1
+    assert same(state(blank), stored)
