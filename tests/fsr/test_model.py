@@ -64,11 +64,11 @@ def test_training_lowers_the_loss_and_moves_every_kernel(recipe):
 
 def test_each_optimizer_moves_only_its_own_player():
     for still, moving in (("generator", "discriminator"), ("discriminator", "generator")):
-        model = tiny_fsr()
-        before = {name: values(player.weights) for name, player in model.players.items()}
+        model = tiny_fsr("paper")  # The small recipe's constraints move weights even at a rate of zero.
+        before = {name: values(player.trainable_weights) for name, player in model.players.items()}
         fit(model, batches(1), {still: keras.optimizers.SGD(0.0), moving: "sgd"})
-        assert same(before[still], values(model.players[still].weights))
-        assert not same(before[moving], values(model.players[moving].weights))
+        assert same(before[still], values(model.players[still].trainable_weights))
+        assert not same(before[moving], values(model.players[moving].trainable_weights))
 
 
 def test_terms_with_no_weight_or_no_labels_are_left_out():
