@@ -24,3 +24,9 @@ def psnr(truth: tf.Tensor, result: tf.Tensor) -> tf.Tensor:
 def ssim(truth: tf.Tensor, result: tf.Tensor) -> tf.Tensor:
     """With Wang et al.'s 11×11 Gaussian window of σ = 1.5."""
     return tf.image.ssim(truth, result, max_val=1)
+
+
+def luma_scores(truth: tf.Tensor, result: tf.Tensor) -> dict[str, tf.Tensor]:
+    """`psnr` and `ssim` on the Y channel, of the result as a file would hold it."""
+    pair = luma(truth), luma(quantised(result))
+    return {"psnr": psnr(*pair), "ssim": ssim(*pair)}

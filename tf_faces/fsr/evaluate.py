@@ -34,8 +34,8 @@ def score(model: MultiPriorFSR, data: tf.data.Dataset) -> dict[str, float]:
     rows = []
     for small, truth in data:
         results = resize(small, SIZE), model.predict_on_batch(small)
-        pairs = [(metrics.luma(truth["face"]), metrics.luma(metrics.quantised(result))) for result in results]
-        rows.append(np.column_stack([measure(*pair) for pair in pairs for measure in (metrics.psnr, metrics.ssim)]))
+        scores = [metrics.luma_scores(truth["face"], result) for result in results]
+        rows.append(np.column_stack([each[name] for each in scores for name in ("psnr", "ssim")]))
     table = np.concatenate(rows)
     means = dict(zip(("bicubic_psnr", "bicubic_ssim", "psnr", "ssim"), table.mean(axis=0).tolist(), strict=True))
     return {"faces": len(table), **means, "psnr_gain": means["psnr"] - means["bicubic_psnr"]}

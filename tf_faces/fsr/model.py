@@ -97,8 +97,7 @@ class MultiPriorFSR(AdversarialModel):
     def test_step(self, data: tuple[tf.Tensor, Any]) -> Logs:
         small, truth = _unpacked(data)
         stages = self.stages(small)
-        pair = metrics.luma(truth["face"]), metrics.luma(metrics.quantised(stages["restored"]))
-        return self.report(**self.loss_terms(truth, stages), psnr=metrics.psnr(*pair), ssim=metrics.ssim(*pair))
+        return self.report(**self.loss_terms(truth, stages), **metrics.luma_scores(truth["face"], stages["restored"]))
 
     def loss_terms(self, truth: Tensors, stages: Tensors, training: bool = False) -> Tensors:
         """For each example: equation 5 as `loss`, its terms before weighting, and the discriminator's loss."""
