@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tf_faces.datasets.cache import FRAME, WIDE
 from tf_faces.datasets.stream import branch
+from tf_faces.photos.detect import HEAD_PER_FRAME, HEAD_RISE
 
 
 class View(NamedTuple):
@@ -53,6 +55,13 @@ def random_view(seed: tf.Tensor, span: float | tf.Tensor, shift: float, zoom: fl
     x, y, scale, stretch, angle, mirror = tf.unstack(normal)
     width, height = (span * tf.exp(zoom * (scale + sign * stretch / 6)) for sign in (1, -1))
     return View(shift * x, shift * y, tf.where(mirror < 0, -width, width), height, math.radians(tilt) * angle)
+
+
+def head_view(seed: tf.Tensor | None = None, **spreads: float) -> View:
+    """The face and its hair. Given a seed, it varies by the `spreads` of `random_view`."""
+    span = HEAD_PER_FRAME * FRAME / WIDE
+    view = View(0.0, 0.0, span, span, 0.0) if seed is None else random_view(seed, span, **spreads)
+    return view._replace(y=view.y - HEAD_RISE * FRAME / WIDE)
 
 
 def vary_colour(pixels: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:

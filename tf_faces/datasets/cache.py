@@ -70,12 +70,18 @@ def fingerprint(faces: Sequence[Crop]) -> str:
     for face in faces:
         path = face.example.path
         digest.update(os.fsencode(f"{path.name} {path.stat().st_size} ") + (face.example.attributes or b""))
+        if face.example.age:
+            digest.update(f"{face.example.age} {face.example.kind}".encode())
     return digest.hexdigest()[:16]
 
 
 def load_faces(path: PathLike, split: str, partition: str = "official", limit: int | None = None) -> list[Crop]:
     """The faces of one split of a dataset. There is at least one."""
-    examples = list_examples(path, split, partition)
+    return found_faces(list_examples(path, split, partition), path, split, limit)
+
+
+def found_faces(examples: Sequence[Example], path: PathLike, split: str, limit: int | None) -> list[Crop]:
+    """`load_faces` for a split that is listed already."""
     faces = crop_faces(examples, limit).faces
     if not faces:
         problem = f"no face was found in the {len(examples):,} photos" if examples else "there are no photos"

@@ -15,22 +15,27 @@ PARTITIONS = ("official", "paper")
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """A photo, with one 0 or 1 for each of `celeba.ATTRIBUTES` if it is labelled."""
+    """A photo, and what labels it has."""
 
     path: Path
-    attributes: bytes | None = None
+    attributes: bytes | None = None  # A 0 or 1 for each of `celeba.ATTRIBUTES`.
+    age: tuple[float, float] | None = None  # The least and the greatest that it may be.
+    kind: str = ""  # Shared by photos that are alike but for age: in dataset, sex and race, say.
+
+
+def checked_folder(path: PathLike, split: str) -> Path:
+    if split not in SPLITS:
+        raise InputError(f"no split named {split!r}; choose from {', '.join(SPLITS)}")
+    if not Path(path).is_dir():
+        raise InputError(f"{path}: no such folder")
+    return Path(path).resolve()
 
 
 def list_examples(path: PathLike, split: str = "train", partition: str = "official") -> list[Example]:
     """One split of CelebA or of a plain folder. It may be empty."""
-    folder = Path(path)
-    if split not in SPLITS:
-        raise InputError(f"no split named {split!r}; choose from {', '.join(SPLITS)}")
+    folder = checked_folder(path, split)
     if partition not in PARTITIONS:
         raise InputError(f"no partition named {partition!r}; choose from {', '.join(PARTITIONS)}")
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
-    folder = folder.resolve()
     if root := celeba.find_root(folder):
         return [Example(*labelled) for labelled in celeba.read(root, folder, split, partition)]
     if partition != "official":
@@ -48,6 +53,11 @@ def split_by_name(photos: list[Path], folder: Path, split: str) -> list[Path]:
         photo: hashlib.sha256("/".join(photo.parts[depth:]).encode(errors="surrogateescape")).digest()
         for photo in photos
     }
+    return split_by_hash(hashes, split)
+
+
+def split_by_hash(hashes: dict[Path, bytes], split: str) -> list[Path]:
+    photos = list(hashes)
     sides = {
         photo: {0: "validation", 1: "test"}.get(int.from_bytes(digest) % 20, "train")
         for photo, digest in hashes.items()

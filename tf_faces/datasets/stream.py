@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tf_faces.errors import InputError
@@ -24,7 +25,8 @@ def branch(seed: tf.Tensor, number: int) -> tf.Tensor:
 class Stream:
     """`make(row, seed)` turns one row of `table` into one example.
 
-    A training dataset carries its stream as `dataset.stream`, from which `fit` can start at any step.
+    A training dataset carries its stream as `dataset.stream`, from which `fit` can start at any step. With
+    `weights`, an epoch keeps its length but holds each row in proportion to its weight.
     """
 
     table: dict[str, tf.Tensor]
@@ -32,6 +34,7 @@ class Stream:
     batch_size: int
     seed: int
     fingerprint: str
+    weights: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if self.batch_size < 1:
@@ -71,6 +74,10 @@ class Stream:
 
     def _epoch(self, epoch: tf.Tensor) -> tf.data.Dataset:
         order = tf.argsort(tf.random.stateless_uniform([self.size], self._key(epoch, -1)), stable=True)
+        if self.weights is not None:  # Evenly spaced draws, so that no row is off its share by a whole copy.
+            offset = tf.random.stateless_uniform([], self._key(epoch, -2), dtype=tf.float64)
+            ends = np.cumsum(self.weights, dtype=np.float64)
+            order = tf.searchsorted(ends[:-1] * self.size / ends[-1], tf.cast(order, tf.float64) + offset)
         rows = tf.cast(order[: self.steps_per_epoch * self._full_batch], tf.int64)
         return tf.data.Dataset.from_tensor_slices(rows).map(lambda row: (row, epoch))
 

@@ -18,6 +18,7 @@ from tf_faces.photos.mtcnn_networks import network
 SMALLEST_FACE = 8
 DEFAULT_FACE_SHARE = 0.03
 FRAME_PER_BOX = 1.44
+HEAD_PER_FRAME, HEAD_RISE = 1.2, 0.06  # The rise is a share of the frame's side.
 THRESHOLDS = (0.6, 0.7, 0.8)
 
 _LENIENT = (0.5, 0.15, 0.1)
