@@ -1,0 +1,38 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from tests.support import portrait, psnr
+from tf_faces.photos.detect import detect
+from tf_faces.photos.head import Head
+
+places = st.floats(-5, 105)
+
+
+@given(places, places, st.floats(20, 150), st.floats(-1, 1))
+def test_a_change_lands_where_the_cut_came_from(x, y, side, tilt):
+    head = Head(np.array([x, y]), side, tilt)
+    ramps = np.dstack([*np.meshgrid(2 * np.arange(100), 2 * np.arange(100)), np.full((100, 100), 100)]).astype(np.uint8)
+    canvas = np.zeros_like(ramps)
+    head.add(canvas, head.cut(ramps, 64).astype(np.float32))
+    rows, columns = np.mgrid[:100, :100]
+    inside = np.hypot(columns - x, rows - y) < 0.4 * side - 2
+    assert inside.any() or side < 40
+    assert np.abs(canvas.astype(int) - ramps)[inside].max(initial=0) <= 3
+    assert not canvas[np.hypot(columns - x, rows - y) > 0.8 * side + 4].any()
+
+
+def test_a_tilted_head_is_cut_upright():
+    tilted = np.array(Image.fromarray(portrait()).rotate(20, Image.Resampling.BICUBIC))
+    upright, turned = (Head.of(detect([photo])[0][0]) for photo in (portrait(), tilted))
+    assert abs(np.degrees(upright.tilt - turned.tilt) - 20) < 6
+    assert psnr(upright.cut(portrait(), 32), turned.cut(tilted, 32)) > 16
+
+
+def test_overlapping_heads_share_each_pixel():
+    pair = [Head(np.array([x, 50.0]), 100, 0) for x in (50, 90)]
+    canvas = np.zeros((100, 140, 3), np.uint8)
+    for head in pair:
+        head.add(canvas, np.full((100, 100, 3), 100, np.float32) * head.share(pair, 100))
+    assert np.abs(canvas[40:60, 10:130].astype(int) - 100).max() <= 1
