@@ -1,3 +1,6 @@
+import lzma
+from pathlib import Path
+
 import keras
 import pytest
 import tensorflow as tf
@@ -25,6 +28,14 @@ def isolated(tmp_path_factory, monkeypatch):
 def two_cpus():
     """One for all tests: a second strategy in a process would reuse the first's collective keys."""
     return tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+
+
+@pytest.fixture(scope="session")
+def vgg_face_file(tmp_path_factory):
+    """As keras-vggface wrote it, with stand-in weights."""
+    file = tmp_path_factory.mktemp("vggface") / "weights.h5"
+    file.write_bytes(lzma.decompress(Path(__file__).with_name("reference").joinpath("vggface.h5.xz").read_bytes()))
+    return file
 
 
 @pytest.fixture

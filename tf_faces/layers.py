@@ -1,5 +1,6 @@
 """Layers and blocks for networks that do their work at low resolution, which is what makes them cheap."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import keras
@@ -109,3 +110,27 @@ def ascend(x: KerasTensor, levels: list[KerasTensor], blocks: tuple[int, ...], b
     for level, count in zip(reversed(levels), blocks, strict=True):
         x = residual_blocks(layers.add([level, upsample(x, level.shape[-1])]), count, balanced)
     return x
+
+
+def call_by_name(network: keras.Model, known: Mapping[str, Any], training: bool = False) -> Any:
+    """Call a network that takes a dictionary on the entries that it names."""
+    return network({name: known[name] for name in network.input}, training=training)
+
+
+def chain(*parts: keras.Model, outputs: Sequence[str]) -> keras.Model:
+    """Networks in a row, each given by name what earlier ones returned. Whatever else they ask for is an input."""
+    inputs, known = {}, {}
+    for part in parts:
+        for name, tensor in part.input.items():
+            if name not in known:
+                inputs[name] = known[name] = keras.Input(tensor.shape[1:], name=name)
+        known |= part({name: known[name] for name in part.input})
+    given = inputs if len(inputs) > 1 else next(iter(inputs.values()))
+    return keras.Model(given, {name: known[name] for name in outputs}, name="generator")
+
+
+def frozen(network: keras.Model) -> keras.Model:
+    """`trainable=False` in a model's constructor does not reach its layers, nor does setting it to False again."""
+    network.trainable = True
+    network.trainable = False
+    return network

@@ -1,6 +1,17 @@
-"""Resizing and blurring inside a TensorFlow graph."""
+"""Converting, resizing and blurring pixels inside a TensorFlow graph."""
 
 import tensorflow as tf
+
+from tf_faces.errors import InputError
+
+
+def as_float(pixels: tf.Tensor) -> tf.Tensor:
+    pixels = tf.convert_to_tensor(pixels)
+    if pixels.dtype.is_floating:
+        tf.debugging.Assert(tf.reduce_max(pixels) < 4, ["Float pixels must be of range 0 to 1: divide by 255"])
+    elif pixels.dtype != tf.uint8:
+        raise InputError(f"pixels must be uint8, or floats of range 0–1, got {pixels.dtype.name}")
+    return tf.image.convert_image_dtype(pixels, tf.float32)
 
 
 def resize(images: tf.Tensor, side: int | tf.Tensor, method: str = "bicubic") -> tf.Tensor:

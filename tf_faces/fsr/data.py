@@ -83,8 +83,7 @@ def _pixels(file: tf.Tensor, side: int) -> tf.Tensor:
 
 
 def _parsing(row: Tensors) -> tf.Tensor:
-    labels = tf.io.decode_png(tf.io.read_file(row["parsing_file"]), channels=1)
-    return tf.ensure_shape(labels, (parser.MAP_SIZE, parser.MAP_SIZE, 1))
+    return parser.read_map(row["parsing_file"])
 
 
 def _truth(row: Tensors, face: tf.Tensor, parsing: tf.Tensor) -> Tensors:

@@ -9,7 +9,8 @@ from tf_faces import metrics
 from tf_faces.errors import InputError
 from tf_faces.fsr import losses, networks
 from tf_faces.fsr.recipes import RECIPES
-from tf_faces.resample import resize
+from tf_faces.layers import chain
+from tf_faces.resample import as_float, resize
 from tf_faces.training.adversarial import AdversarialModel, Logs
 from tf_faces.training.losses import judged_fake, judged_real, label_map_loss
 
@@ -53,7 +54,7 @@ class MultiPriorFSR(AdversarialModel):
             raise InputError(f"no distance named {distance!r}; choose from {', '.join(losses.DISTANCES)}")
         terms = ("pixel", "coarse", "parsing", "attribute", "adversarial", "discriminator")
         super().__init__(["loss", *(f"{term}_loss" for term in terms), "psnr", "ssim"], **kwargs)
-        self.generator = _chained(coarse, parsing, reconstruction)
+        self.generator = chain(coarse, parsing, reconstruction, outputs=STAGES)
         self.discriminator = discriminator if adversarial_weight else None
         self.parsing_weight = parsing_weight
         self.attribute_weight = attribute_weight
@@ -73,7 +74,7 @@ class MultiPriorFSR(AdversarialModel):
 
     def stages(self, faces: tf.Tensor, training: bool = False) -> Tensors:
         """The `coarse` image, the logits of the `parsing` map and of the `attributes`, and the `restored` face."""
-        return self.generator(resize(_as_float(faces), self.generator.input_shape[1]), training=training)
+        return self.generator(resize(as_float(faces), self.generator.input_shape[1]), training=training)
 
     def call(self, faces: tf.Tensor, training: bool = False) -> tf.Tensor:
         return tf.clip_by_value(self.stages(faces, training)["restored"], 0, 1)
@@ -124,7 +125,7 @@ class MultiPriorFSR(AdversarialModel):
         small, truth = _unpacked(data)
         stages = self.stages(small)
         shown = {"coarse": stages["coarse"], "restored": stages["restored"], "original": truth["face"]}
-        return {"input": _as_float(small)} | shown
+        return {"input": as_float(small)} | shown
 
     def get_config(self) -> dict[str, Any]:
         _, coarse, parsing, reconstruction = self.generator.layers
@@ -135,23 +136,6 @@ class MultiPriorFSR(AdversarialModel):
         return config | keras.saving.serialize_keras_object(parts)
 
 
-def _chained(*parts: keras.Model) -> keras.Model:
-    face = keras.Input(parts[0].input["face"].shape[1:], name="face")
-    known = {"face": face}
-    for part in parts:
-        known |= part({name: known[name] for name in part.input})
-    return keras.Model(face, {name: known[name] for name in STAGES}, name="generator")
-
-
-def _as_float(pixels: tf.Tensor) -> tf.Tensor:
-    pixels = tf.convert_to_tensor(pixels)
-    if pixels.dtype.is_floating:
-        tf.debugging.Assert(tf.reduce_max(pixels) < 4, ["Float pixels must be of range 0 to 1: divide by 255"])
-    elif pixels.dtype != tf.uint8:
-        raise InputError(f"pixels must be uint8, or floats of range 0–1, got {pixels.dtype.name}")
-    return tf.image.convert_image_dtype(pixels, tf.float32)
-
-
 def _unpacked(data: tuple[tf.Tensor, Any]) -> tuple[tf.Tensor, Tensors]:
     small, truth, weights = keras.utils.unpack_x_y_sample_weight(data)
     if truth is None or weights is not None:
@@ -159,4 +143,4 @@ def _unpacked(data: tuple[tf.Tensor, Any]) -> tuple[tf.Tensor, Tensors]:
     truth = truth if isinstance(truth, dict) else {"face": truth}
     if tuple(truth["face"].shape[1:]) != (networks.SIZE, networks.SIZE, 3):
         raise InputError(f"target faces must be 128×128 RGB, got a batch of shape {truth['face'].shape}")
-    return small, truth | {"face": _as_float(truth["face"])}
+    return small, truth | {"face": as_float(truth["face"])}

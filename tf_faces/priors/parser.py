@@ -1,6 +1,6 @@
 """The face parser: a small network that labels the parts of each cached crop."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import keras
@@ -10,12 +10,14 @@ from PIL import Image
 from tqdm import tqdm
 
 from tf_faces import presets
-from tf_faces.datasets.cache import WIDE, Crop
+from tf_faces.datasets.cache import FRAME, WIDE, Crop
 from tf_faces.datasets.celebamask import CLASSES
 from tf_faces.datasets.stream import read_jpeg
 from tf_faces.files import replacing
 from tf_faces.layers import FoldPixels, ascend, conv, descend, residual_blocks, upsample
+from tf_faces.photos.detect import HEAD_PER_FRAME, HEAD_RISE
 from tf_faces.precision import fastest_precision, set_precision
+from tf_faces.resample import resize
 
 MAP_SIZE = WIDE // 2
 _BATCH = 64
@@ -34,6 +36,20 @@ def pretrained() -> keras.Model:
     presets.load("parser", parser.weights)
     parser.trainable = False
     return parser
+
+
+def read_map(file: tf.Tensor) -> tf.Tensor:
+    return tf.ensure_shape(tf.io.decode_png(tf.io.read_file(file), channels=1), (MAP_SIZE, MAP_SIZE, 1))
+
+
+def parse_heads(parser: Callable[[tf.Tensor], tf.Tensor], heads: tf.Tensor) -> tf.Tensor:
+    """Maps at a quarter of the size, for heads that come from no cached crop. Each is padded out to one."""
+    side, rise = round(HEAD_PER_FRAME * FRAME / 2), round(HEAD_RISE * FRAME / 2)
+    left = (MAP_SIZE - side) // 2
+    margins = [(edge, MAP_SIZE - side - edge) for edge in (left - rise, left)]
+    crops = tf.pad(resize(heads, 2 * side), 2 * np.array([(0, 0), *margins, (0, 0)]), "SYMMETRIC")
+    logits = parser(crops)[:, left - rise :, left:][:, :side, :side]
+    return tf.argmax(resize(logits, FRAME // 4, "bilinear"), axis=-1)
 
 
 def label(faces: Sequence[Crop]) -> list[str]:
