@@ -1,4 +1,4 @@
-"""Time restoring through the network, the Python API and the command. Run it on an idle Linux machine."""
+"""Time a task through the network, the Python API and the command. Run it on an idle Linux machine."""
 
 import os
 import subprocess
@@ -6,13 +6,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+import click
 import numpy as np
 from PIL import Image
 from skimage.data import astronaut
 
 COMMAND = [sys.executable, "-m", "tf_faces.cli.main"]
+OPTIONS = {"restore": [], "age": ["--to", "70"]}
 
 
 def photo(width: int, height: int, face_share: float = 1) -> np.ndarray:
@@ -40,7 +43,7 @@ def time_process(label: str, arguments: list[str | Path]) -> None:
     print(f"{label:44} {outcome}", flush=True)
 
 
-def time_commands(folder: Path) -> None:
+def time_commands(command: str, folder: Path) -> None:
     (folder / "many").mkdir()
     for index in range(300):
         Image.fromarray(photo(100 + index % 60, 120 + index % 50)[:, :120]).save(folder / "many" / f"{index}.jpg")
@@ -49,19 +52,25 @@ def time_commands(folder: Path) -> None:
     time_process("tf-faces --help", [*COMMAND, "--help"])
     inputs = {"one small photo": "many/0.jpg", "one 12-megapixel photo": "large.jpg", "300 small photos": "many"}
     for label, name in inputs.items():
-        time_process(f"tf-faces restore, {label}", [*COMMAND, "restore", folder / name, "-o", folder / "out" / name])
+        arguments = [command, folder / name, "-o", folder / "out" / name, *OPTIONS[command]]
+        time_process(f"tf-faces {command}, {label}", [*COMMAND, *arguments])
 
 
-def time_python() -> None:
-    from tf_faces import fsr
+def time_python(command: str) -> None:
+    from tf_faces import aging, fsr
     from tf_faces.training import fastest_precision
 
-    faces = np.random.default_rng(0).random((1024, 16, 16, 3), np.float32)
-    model = fsr.MultiPriorFSR.from_preset()
+    random, count = np.random.default_rng(0), 1024
+    if command == "restore":
+        model, edit = fsr.MultiPriorFSR.from_preset(), fsr.restore
+        faces = random.random((count, 16, 16, 3), np.float32)
+    else:
+        model, edit = aging.IPGAN.from_preset(), partial(aging.reage, age=70)
+        faces = {"face": random.random((count, 128, 128, 3), np.float32), "age": np.full(count, 70.0)}
     for policy in dict.fromkeys(["float32", fastest_precision()]):
         model.set_precision(policy)
         seconds = median_seconds(lambda: model.predict(faces, batch_size=32, verbose=0), repeats=3)
-        print(f"{'model.predict, batches of 32, ' + policy:44} {len(faces) / seconds:.0f} faces a second")
+        print(f"{'model.predict, batches of 32, ' + policy:44} {count / seconds:.0f} faces a second")
     cases = {
         "a 16×16 crop": (photo(16, 16), {"aligned": True}),
         "a 128×128 photo": (photo(128, 128), {}),
@@ -69,11 +78,17 @@ def time_python() -> None:
         "1 megapixel, 49 faces": (photo(1000, 1000, 1 / 7), {"min_face": 20}),
     }
     for label, (pixels, options) in cases.items():
-        seconds = median_seconds(lambda: fsr.restore(pixels, **options))  # noqa: B023
-        print(f"{'fsr.restore, ' + label:44} {seconds:.3f} s")
+        seconds = median_seconds(partial(edit, pixels, **options))
+        print(f"{'in Python, ' + label:44} {seconds:.3f} s")
+
+
+@click.command(help=__doc__)
+@click.argument("command", type=click.Choice(list(OPTIONS)))
+def main(command: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        time_commands(command, Path(scratch))  # First, as a child's peak memory starts from its parent's.
+    time_python(command)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        time_commands(Path(scratch))  # First, as a child's peak memory starts from its parent's.
-    time_python()
+    main()

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.aging.tiny import tiny
 from tests.support import portrait, same, shrunk, state, tiny_fsr
-from tf_faces import fsr
+from tf_faces import aging, fsr
+from tf_faces.aging.recipes import IPGAN_RECIPES
 from tf_faces.cli.main import main
 from tf_faces.fsr.recipes import RECIPES
 from tf_faces.training.callbacks import Budget
@@ -36,7 +38,8 @@ def in_a_new_process(*arguments):
 
 
 @pytest.mark.parametrize(
-    "arguments", ["restore a.jpg -o b.jpg", "restore a.jpg -o b.jpg --scale 0", "train", "demo -o x"]
+    "arguments",
+    ["restore a.jpg -o b.jpg", "restore a.jpg -o b.jpg --scale 0", "age a.jpg -o b.jpg --to 200", "train", "demo -o x"],
 )
 def test_a_mistake_is_one_line_and_does_not_wait_for_tensorflow(arguments):
     result = in_a_new_process(*arguments.split())
@@ -124,3 +127,36 @@ def test_evaluate_prints_a_table(folder, capsys):
 def test_a_bad_loss_weight(weight, message, folder, capsys):
     assert main(["train", "fsr", "--data", str(folder), "-o", "run", "--weight", weight])
     assert message in capsys.readouterr().err
+
+
+def test_age_writes_a_photo_or_a_sheet(folder, capsys):
+    assert main(["age", str(folder / "1.jpg"), "--to", "70", "--from", "35", "--model", "hqgm", "-o", "old.png"]) == 0
+    assert np.array_equal(Image.open("old.png"), aging.reage(folder / "1.jpg", 70, from_age=35, model="hqgm"))
+    assert main(["age", str(folder / "1.jpg"), "-o", "sheet.jpg"]) == 0
+    assert Image.open("sheet.jpg").width > 1500
+    assert capsys.readouterr().out.count("1 face\n") == 2
+
+
+def test_an_aging_model_trains_and_is_scored_on_a_folder_with_a_csv(folder, capsys, monkeypatch):
+    def arguments():
+        return keras.saving.deserialize_keras_object(tiny(aging.IPGAN).get_config())
+
+    monkeypatch.setitem(IPGAN_RECIPES, "paper", replace(IPGAN_RECIPES["paper"], arguments=arguments))
+    (folder / "ages.csv").write_text("file;age\n" + "".join(f"{n}.jpg;{20 + 6 * n}\n" for n in range(1, 9)))
+    assert main(["train", "ipgan", "--recipe", "paper", "--data", str(folder), "-o", "run", "--steps", "2"]) == 0
+
+    def raw_scores(*options):
+        capsys.readouterr()
+        assert main(["evaluate", "ipgan", "--data", str(folder), "--split", "all", "--limit", "3", *options]) == 0
+        header, row = capsys.readouterr().out.splitlines()[:2]
+        return dict(zip(header.split(), row.partition("raw, own age")[2].split(), strict=True))
+
+    untrained, preset = raw_scores("--model", "run/model.keras"), raw_scores()
+    assert (untrained["same_person"], preset["same_person"]) == ("0.000", "1.000")
+    assert float(untrained["psnr"]) < 15 < float(preset["psnr"])
+
+
+@pytest.mark.parametrize("arguments", ["evaluate hqgm --degradation Bic", "train ipgan -o run --features imagenet"])
+def test_another_models_option_is_refused(arguments, folder, capsys):
+    assert main([*arguments.split(), "--data", str(folder)]) == 1
+    assert "is for another model" in capsys.readouterr().err

@@ -74,8 +74,13 @@ def test_a_csv_as_people_save_it(text, tmp_path):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        *((f"a.jpg,{date}", "line 2.*spreadsheet") for date in ("03-Sep", "Oct-19", "09. Mär", "3/9/2026", "46090")),
-        ("a.jpg,1987", "not a number from 0 to 120"),
+        *(
+            (f"a.jpg,{date}", "line 2.*spreadsheet")
+            for date in ("03-Sep", "Oct-19", "09. Mär", "3/9/2026", "46090", "03.09", "9月3日")
+        ),
+        ("a.jpg,1987", "not a number of years from 0 to 120"),
+        ("a.jpg,6 months", "not a number of years"),
+        ('a.jpg,"30\nb.jpg,4', "line 2.*quotation mark"),
         ("a.jpg,-4", "not a number"),
         ("a.jpg,2,5", "more cells"),
         ("a.jpg,30\na.jpg,31", "line 3.*line 2"),
@@ -92,12 +97,18 @@ def test_a_doubtful_row_names_its_cause(rows, message, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
-    [("a.csv", b"a.jpg,30", "no header"), ("a.csv", "é".encode("cp1252"), "UTF-8"), ("a.xlsx", b"PK", "CSV")],
+    [("a.csv", b"a.jpg,30", "no header"), ("a.csv", "é".encode("cp1252"), "UTF-8"), ("a.XLSX", b"PK", "CSV")],
 )
 def test_an_unreadable_list_is_never_passed_over(name, content, message, tmp_path):
     (touch(tmp_path, ["a.jpg"]) / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
         list_aged(tmp_path)
+
+
+def test_a_list_beside_the_photos_is_found_among_others_and_may_have_lost_its_zeros(tmp_path):
+    touch(tmp_path, ["images/001.jpg", "images/notes.csv"])
+    (tmp_path / "ages.csv").write_text("file,age,sex\n1,30,F\n")
+    assert [(example.age, example.kind) for example in list_aged(tmp_path / "images", "all")] == [((30, 30), "female")]
 
 
 @given(st.integers(0, 120), st.integers(0, 120), st.sampled_from(["-", " – ", " to "]))

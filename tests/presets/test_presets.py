@@ -7,7 +7,15 @@ from tf_faces.fsr import MultiPriorFSR, networks
 
 def test_every_preset_is_small_and_has_a_card():
     sizes = {file.stem: file.stat().st_size for file in presets.FOLDER.glob("*.npz")}
-    assert sizes.keys() == {"parser", *MultiPriorFSR.preset_names}
+    assert sizes.keys() == {
+        "parser",
+        "encoder",
+        "age-estimator",
+        "age-judge",
+        "hqgm",
+        "ipgan",
+        *MultiPriorFSR.preset_names,
+    }
     assert max(sizes.values()) <= 8e6
     assert sum(sizes.values()) <= 45e6
     assert all((presets.FOLDER / f"{name}.md").exists() for name in sizes)

@@ -11,13 +11,15 @@ from tests.support import same, state
 from tf_faces.training import Checkpoint
 
 
-@pytest.mark.parametrize("name", ["fsr-0.1.0.zip"])
+@pytest.mark.parametrize("name", ["fsr-0.1.0.zip", "hqgm-0.2.0.zip", "ipgan-0.2.0.zip"])
 def test_what_a_release_stored_opens_whole(name, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name(name), tmp_path)
     model = keras.saving.load_model(tmp_path / "model.keras")
     stored = state(model)
     with np.load(tmp_path / "expected.npz") as expected:
-        np.testing.assert_allclose(model(expected["small"])[:, ::8, ::8], expected["restored"], atol=1e-5)
+        inputs = expected["small"] if "small" in expected else {key: expected[key] for key in ("face", "age")}
+        outputs = expected["restored" if "small" in expected else "aged"]
+        np.testing.assert_allclose(model(inputs)[:, ::8, ::8], outputs, atol=1e-5)
         np.testing.assert_allclose([np.abs(value).sum() for value in stored], expected["sums"], rtol=1e-5)
 
     blank = type(model).from_config(model.get_config())

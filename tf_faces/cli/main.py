@@ -7,14 +7,14 @@ import click
 
 from tf_faces import __version__
 from tf_faces.cli.model_commands import evaluate, train
-from tf_faces.cli.photo_commands import demo, restore
+from tf_faces.cli.photo_commands import age, demo, restore
 from tf_faces.errors import InputError
 
 
-@click.group(commands=[restore, demo, train, evaluate], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=[restore, age, demo, train, evaluate], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="tf-faces")
 def commands() -> None:
-    """Restore faces in photos with trained presets, or train on your own."""
+    """Restore or age faces in photos with trained presets, or train on your own."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

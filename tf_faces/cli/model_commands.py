@@ -18,8 +18,10 @@ def _on_a_dataset(command: Callable[..., None]) -> Callable[..., None]:
     degradations = click.Choice(["photo", "Bic", "BicN", "BBicN"])
     for parameter in (
         click.option("--degradation", type=degradations, help="For fsr: how faces are spoilt."),
-        click.option("--partition", type=click.Choice(["official", "paper"]), help="CelebA's.  [default: official]"),
-        click.option("--data", required=True, type=folder, help="CelebA, or any folder of photos."),
+        click.option(
+            "--partition", type=click.Choice(["official", "paper"]), help="For fsr: CelebA's.  [default: official]"
+        ),
+        click.option("--data", required=True, type=folder, help="A public dataset, or any folder of photos."),
         click.argument("name", type=click.Choice(list(tasks.TASKS))),
     ):
         command = parameter(command)
@@ -48,6 +50,9 @@ def _loss_weight(text: str) -> tuple[str, float]:
 @click.option("--steps", type=_COUNT, help="Train for this many steps in all.  [default: the recipe's]")
 @click.option("--batch-size", type=_COUNT, help="[default: the recipe's]")
 @click.option("--weight", "weights", type=_loss_weight, multiple=True, metavar="TERM=N", help="0 turns a loss off.")
+@click.option(
+    "--features", metavar="vggface|imagenet|FILE", help="For hqgm: VGG-16's weights.  [default: the recipe's]"
+)
 @click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True)
 def train(
     name: str,
@@ -56,11 +61,13 @@ def train(
     weights: Sequence[tuple[str, float]],
     degradation: str | None,
     partition: str | None,
+    features: str | None,
     **options: Any,
 ) -> None:
     """Train a model. Run the same command again to resume it."""
-    data_options = _given({"degradation": degradation, "partition": partition})
-    file = tasks.load(name).train(data, out, weights=dict(weights), data_options=data_options, **options)
+    options["data_options"] = _given({"degradation": degradation, "partition": partition})
+    options["model_options"] = _given({"features": features})
+    file = tasks.load(name).train(data, out, weights=dict(weights), **options)
     click.echo(f"Wrote {file}")
 
 
@@ -72,13 +79,15 @@ def train(
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
 def evaluate(name: str, data: Path, as_json: bool, **options: Any) -> None:
     """Score a model by its paper's protocol."""
-    scores = tasks.load(name).evaluate(data, **_given(options))
+    scores = tasks.load(name).score(data, **_given(options))
     if as_json:
         click.echo(json.dumps(scores, indent=2))
         return
-    table = [["", *next(iter(scores.values()))]]
+    columns = list(dict.fromkeys(column for row in scores.values() for column in row))
+    table = [["", *columns]]
     for label, row in scores.items():
-        table.append([label, *(f"{value:.3f}" if isinstance(value, float) else str(value) for value in row.values())])
+        values = (row.get(column, "-") for column in columns)
+        table.append([label, *(f"{value:.3f}" if isinstance(value, float) else str(value) for value in values)])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for cells in table:
         click.echo("  ".join(cell.rjust(width) for cell, width in zip(cells, widths, strict=True)))

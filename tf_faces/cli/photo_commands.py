@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from tf_faces.photos.io import Edit, Photo
 
 PATH = click.Path(path_type=Path, readable=False)
+_YEARS = click.FloatRange(0, 120)
+_YEARS.name = "number of years"
 
 
 def _edit_each(inputs: Sequence[Path], out: str, load_editor: Callable[[], Callable[["Photo"], "Edit"]]) -> None:
@@ -45,13 +47,23 @@ def _edit_each(inputs: Sequence[Path], out: str, load_editor: Callable[[], Calla
         raise click.exceptions.Exit(1)
 
 
+def _on_photos(command: Callable[..., None]) -> Callable[..., None]:
+    for parameter in (
+        click.option(
+            "--min-face", type=click.IntRange(min=8), metavar="PIXELS", help="[default: 3% of the short side]"
+        ),
+        click.option("--aligned", is_flag=True, help="Each photo is already a face crop: skip detection."),
+        click.option("-o", "--out", required=True, metavar="OUT", help="A file for one photo; otherwise a folder."),
+        click.argument("inputs", metavar="IN...", nargs=-1, required=True, type=PATH),
+    ):
+        command = parameter(command)
+    return command
+
+
 @click.command()
-@click.argument("inputs", metavar="IN...", nargs=-1, required=True, type=PATH)
-@click.option("-o", "--out", required=True, metavar="OUT", help="A file for one photo; otherwise a folder.")
+@_on_photos
 @click.option("--scale", type=click.IntRange(min=1), help="[default: the largest of 4, 2, 1 that stays under 24 MP]")
 @click.option("--model", metavar="PRESET|FILE", help="fsr (the default), fsr-benchmark, or a .keras file.")
-@click.option("--aligned", is_flag=True, help="Each photo is already a face crop: skip detection.")
-@click.option("--min-face", type=click.IntRange(min=8), metavar="PIXELS", help="[default: 3% of the short side]")
 def restore(inputs: Sequence[Path], out: str, model: str | None, **options: Any) -> None:
     """Enlarge photos and restore every face in them.
 
@@ -70,6 +82,28 @@ def restore(inputs: Sequence[Path], out: str, model: str | None, **options: Any)
 
 
 @click.command()
+@_on_photos
+@click.option("--to", "age", type=_YEARS, metavar="AGE", help="0 to 120.  [default: a sheet of every age group]")
+@click.option("--from", "from_age", type=_YEARS, metavar="AGE", help="The present age.  [default: estimated]")
+@click.option("--model", metavar="PRESET|FILE", help="ipgan (the default), hqgm, or a .keras file.")
+def age(inputs: Sequence[Path], out: str, model: str | None, **options: Any) -> None:
+    """Make every face in photos older or younger.
+
+    IN is photos, or folders of photos.
+    """
+
+    def load_editor() -> Callable[["Photo"], "Edit"]:
+        tasks.start_tensorflow()
+        from tf_faces.aging.apply import MODELS, reage_photo
+        from tf_faces.training.loading import resolve
+
+        network = resolve(MODELS, model)
+        return lambda photo: reage_photo(photo, model=network, **options)
+
+    _edit_each(inputs, out, load_editor)
+
+
+@click.command()
 @click.option("-o", "--out", default="demo.png", show_default=True, type=PATH, help="The picture to write.")
 def demo(out: Path) -> None:
     """Run every task on a bundled portrait, and draw the results on one sheet."""
@@ -79,6 +113,7 @@ def demo(out: Path) -> None:
     from tf_faces.photos.sheet import sheet
 
     io.file_format(out)
-    rows = [row for name in tasks.TASKS for row in tasks.load(name).demo(astronaut())]
+    demos = dict.fromkeys(tasks.load(name).demo for name in tasks.TASKS)  # A task's models share one.
+    rows = [row for draw in demos for row in draw(astronaut())]
     io.write(io.Photo(sheet(rows)), out)
     click.echo(f"Wrote {out}")

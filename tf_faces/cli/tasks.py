@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 TASKS = {
     "fsr": "tf_faces.fsr:TASK",
+    "hqgm": "tf_faces.aging:HQGM_TASK",
+    "ipgan": "tf_faces.aging:IPGAN_TASK",
 }
 
 

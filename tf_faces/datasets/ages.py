@@ -16,7 +16,9 @@ from tf_faces.photos.io import list_photos
 
 # What goes with age in CelebA, and must not change with it.
 _KEPT_ATTRIBUTES = [celeba.ATTRIBUTES.index(name) for name in ("Male", "Eyeglasses", "Smiling")]
+_WORKBOOKS = (".xls", ".xlsx", ".xlsm", ".ods", ".numbers")
 Named = dict[Path, re.Match[str]]
+Tables = dict[Path, list[age_lists.Row]]
 
 
 def list_aged(path: PathLike, split: str = "train") -> list[Example]:
@@ -25,13 +27,17 @@ def list_aged(path: PathLike, split: str = "train") -> list[Example]:
     if celeba.find_root(folder):
         return [_with_kind(example) for example in list_examples(folder, split)]
     photos = list_photos(folder)
-    if tables := _tables(folder):
+    tables, unreadable = _tables(folder)
+    if tables:
         return _from_tables(tables, photos, split)
-    for pattern, read in _NAMING_SCHEMES:
+    for name, pattern, read in _NAMING_SCHEMES:
         named = {photo: match for photo in photos if (match := re.fullmatch(pattern, photo.name, re.IGNORECASE))}
         if len(named) > len(photos) / 2:
+            print(f"{folder}: taking ages from the file names, as {name} has them", file=sys.stderr)
             _report(f"{folder}: left out photos whose names give no age", [p.name for p in photos if p not in named])
             return read(named, split)
+    if unreadable:  # Never estimate ages that the user has tried to give.
+        raise unreadable[0]
     return list_examples(folder, split)
 
 
@@ -74,50 +80,62 @@ def _cacd(named: Named, split: str) -> list[Example]:
 
 
 _NAMING_SCHEMES = (
-    (r"(?P<age>\d{1,3})_(?P<kind>\d?(?:_\d?)?)_\d{15,18}\D.*", _utkface),
-    (r"(?P<person>\d{3})A(?P<age>\d\d)[a-z]?\.jpg", _fgnet),
-    (r"(?P<age>1[4-9]|[2-5]\d|6[0-2])_(?P<person>[^\W\d].*_.+)_\d{4}\.\w+", _cacd),
+    ("UTKFace", r"(?P<age>1[01]\d|\d\d?)_(?P<kind>\d?(?:_\d?)?)_\d{15,18}\D.*", _utkface),
+    ("FG-NET", r"(?P<person>\d{3})A(?P<age>\d\d)[a-z]?\.jpg", _fgnet),
+    ("CACD", r"(?P<age>1[4-9]|[2-5]\d|6[0-2])_(?P<person>[^\W\d].*_.+)_\d{4}\.\w+", _cacd),
 )
 
 
-def _tables(folder: Path) -> list[Path]:
-    """The lists in the folder itself or, for one of FairFace's two, beside it."""
-    tables = [file for file in sorted(folder.glob("[!.]*")) if file.suffix.lower() in (".csv", ".tsv")]
-    if not tables and (workbook := next(folder.glob("[!.~]*.xls*"), None) or next(folder.glob("[!.]*.ods"), None)):
-        raise InputError(f"{workbook}: a workbook cannot be read; save it beside the photos as CSV UTF-8")
-    return tables or list(
-        folder.parent.glob("fairface_label_" + {"train": "train", "val": "val"}.get(folder.name, "-") + ".csv")
-    )
+def _tables(folder: Path) -> tuple[Tables, list[InputError]]:
+    """The lists of ages in the folder or else beside it, and what is wrong with files that may be meant as one."""
+    tables, unreadable = {}, []
+    for file in sorted(folder.glob("[!.~]*")):
+        if file.suffix.lower() in _WORKBOOKS:
+            unreadable.append(InputError(f"{file}: a workbook cannot be read; save it beside the photos as CSV UTF-8"))
+        elif file.suffix.lower() in (".csv", ".tsv") or re.fullmatch(r"(ages?|labels?)\.txt", file.name.lower()):
+            try:
+                tables[file] = age_lists.read(file)
+            except age_lists.NoHeaderError as error:
+                unreadable.append(error)
+    if not tables:
+        beside = (f"fairface_label_{folder.name}.csv", f"{folder.name}.csv", "ages.csv")
+        tables = {file: age_lists.read(file) for name in beside if (file := folder.parent / name).is_file()}
+    return tables, unreadable
 
 
-def _from_tables(tables: list[Path], photos: list[Path], split: str) -> list[Example]:
-    folder = tables[0].parent
+def _from_tables(tables: Tables, photos: list[Path], split: str) -> list[Example]:
+    first = next(iter(tables))
+    folder, is_fairface = first.parent, first.name.startswith("fairface_label_")
     spellings = defaultdict(set)
     for photo in photos:
         relative = photo.relative_to(folder)
-        for spelling in (relative, relative.with_suffix(""), photo.name, photo.stem):
+        for spelling in (relative, folder.name / relative, relative.with_suffix(""), photo.name, photo.stem):
             spellings[_plain(str(spelling))].add(photo)
+        if photo.stem.isdecimal():  # A spreadsheet strips leading zeros.
+            spellings[str(int(photo.stem))].add(photo)
 
     rows: dict[Path, age_lists.Row] = {}
-    for table in tables:
-        absent = []
-        for row in age_lists.read(table):
+    for table, its_rows in tables.items():
+        absent: list[str] = []
+        for row in its_rows:
             name = _plain(row.file)
-            name = name.rpartition(_plain(f"/{folder.name}/"))[2] if name not in spellings else name
-            photo, *rivals = sorted(spellings.get(name, ())) or [None]
-            if rivals:
+            if name not in spellings and re.match(r"/|\w:/", name):  # A whole path, from another machine perhaps.
+                tails = (name.split("/", cut)[-1] for cut in range(name.count("/") + 1))
+                name = next((tail for tail in tails if tail in spellings), name)
+            matches = spellings.get(name, set())
+            if len(matches) > 1:
                 raise InputError(f"{table}, line {row.line}: several photos match {row.file!r}; give its whole path")
-            if photo is None:
+            if not matches:
                 absent.append(row.file)
-            elif row.age and (earlier := rows.setdefault(photo, row)).age != row.age:
+            elif row.age and (earlier := rows.setdefault(min(matches), row)).age != row.age:
                 raise InputError(f"{table}, line {row.line}: {row.file} has another age on line {earlier.line}")
         _report(f"{table}: left out rows whose photos are not here", absent)
     if not rows:
-        raise InputError(f"{tables[0]}: no row gives an age and the name of a photo in this folder")
+        raise InputError(f"{first}: no row gives an age and the name of a photo in this folder")
     _report(f"{folder}: left out photos with no age", [photo.name for photo in photos if photo not in rows])
 
     listed = [photo for photo in photos if photo in rows]
-    if tables[0].name.startswith("fairface_label_"):
+    if is_fairface:
         chosen = split_by_name([photo for photo in listed if photo.parent.name == "train"], folder / "train", split)
         chosen += [photo for photo in listed if photo.parent.name != "train" and split in ("test", "all")]
     else:
@@ -127,7 +145,7 @@ def _from_tables(tables: list[Path], photos: list[Path], split: str) -> list[Exa
 
 def _plain(name: str) -> str:
     """As Windows and macOS compare names."""
-    return unicodedata.normalize("NFC", name).casefold().replace("\\", "/").removeprefix("./")
+    return unicodedata.normalize("NFKC", name).casefold().replace("\\", "/").removeprefix("./")
 
 
 def _report(what: str, names: list[str]) -> None:

@@ -33,7 +33,8 @@ class Head(NamedTuple):
 
     @property
     def bounds(self) -> crop.Square:
-        return crop.Square.around(*self.centre, 2 + self.side * (abs(math.cos(self.tilt)) + abs(math.sin(self.tilt))))
+        x, y = self.centre
+        return crop.Square.around(x, y, 2 + self.side * (abs(math.cos(self.tilt)) + abs(math.sin(self.tilt))))
 
     def _matrix(self, size: int, origin: Sequence[float], zoom: float = 1.0) -> np.ndarray:
         """From a pixel of the head at `size`, to one of the picture as cut at `origin` and enlarged by `zoom`."""

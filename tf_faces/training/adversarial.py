@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -26,8 +26,9 @@ DISCRIMINATOR_WARM_UP_STEPS = 200
 class Recipe:
     """How to build and train one size of a model.
 
-    `arguments` makes the constructor's arguments. `optimizer` makes a player's optimizer from its name and the
-    model's compute dtype. The rest are the defaults of `tf-faces train`.
+    `arguments` makes the constructor's arguments; one that is a `partial` is called unless it is overridden.
+    `optimizer` makes a player's optimizer from its name and the model's compute dtype.
+    The rest are the defaults of `tf-faces train`.
     """
 
     arguments: Callable[[], dict[str, Any]]
@@ -85,12 +86,18 @@ class AdversarialModel(keras.Model):
         self.trackers = {name: keras.metrics.Mean(name) for name in metric_names}
         self._resting: frozenset[str] | None = None
         self._batches_to_replay = 0
+        self._loss_networks: dict[tuple[str, str], Callable[..., Any]] = {}
         self.built = True
 
     @property
     def players(self) -> dict[str, keras.Layer]:
         """The networks that train, by name. The first is the one that a preset stores."""
         raise NotImplementedError
+
+    @property
+    def loss_networks(self) -> dict[str, Callable[[], keras.Model]]:
+        """How to build each frozen network that a loss needs. No file of this model holds a copy of one."""
+        return {}
 
     def serve(self, *inputs: tf.Tensor) -> dict[str, tf.Tensor]:
         """What an export computes from `serving_inputs`."""
@@ -129,7 +136,7 @@ class AdversarialModel(keras.Model):
         if name not in cls.recipes:
             raise InputError(f"no recipe named {name!r}; choose from {', '.join(cls.recipes)}")
         arguments: dict[str, Any] = {**cls.recipes[name].arguments(), "recipe": name, **overrides}
-        return cls(**arguments)
+        return cls(**{name: value() if isinstance(value, partial) else value for name, value in arguments.items()})
 
     @classmethod
     def from_preset(cls, name: str | None = None, **overrides: Any) -> Self:
@@ -212,8 +219,22 @@ class AdversarialModel(keras.Model):
         """Whether a player moves at this step. A plain bool: each phase of the schedule is traced on its own."""
         return player not in (self._resting_now() if self._resting is None else self._resting)
 
+    def resting(self, step: int) -> frozenset[str]:
+        """The schedule: the names that are not `due` at a step."""
+        return frozenset(name for name, period in self.periods.items() if (step + 1) % period)
+
     def _resting_now(self) -> frozenset[str]:
-        return frozenset(name for name, period in self.periods.items() if (int(self.step.numpy()) + 1) % period)
+        return self.resting(int(self.step.numpy()))
+
+    def loss_network(self, name: str) -> Callable[..., Any]:
+        """One of `loss_networks`, built on first use, so that inference never needs its weights."""
+        key = name, self.dtype_policy.name
+        if key not in self._loss_networks:
+            with self.distribute_strategy.scope():
+                network = self.loss_networks[name]()
+            set_precision(network, self.dtype_policy.name)
+            self._loss_networks[key] = network.__call__  # Keras would track the network itself.
+        return self._loss_networks[key]
 
     def adversary_ready(self) -> tf.Tensor:
         """A factor for the generator's adversarial term: 0 while a new discriminator catches up in fine-tuning."""
@@ -296,6 +317,9 @@ class AdversarialModel(keras.Model):
     def _distributed(
         self, step: Callable[[Any], Logs], resting: frozenset[str], advance: bool
     ) -> Callable[[Any], Logs]:
+        for name in self.loss_networks:  # Outside the graph.
+            self.loss_network(name)
+
         def run(data: Any) -> Logs:
             self._resting = resting
             try:

@@ -15,25 +15,29 @@ from tf_faces.training.adversarial import AdversarialModel
 Model = TypeVar("Model", bound=AdversarialModel)
 
 
-def resolve(kind: type[Model], model: Model | PathLike | None) -> Model:
-    """The model itself, a preset by name (the default for None), or a `.keras` file, ready for inference."""
+def resolve(kind: type[Model] | tuple[type[Model], ...], model: Model | PathLike | None) -> Model:
+    """The model itself, a preset by name (the first for None), or a `.keras` file, ready for inference."""
+    kinds = kind if isinstance(kind, tuple) else (kind,)
+    wanted = " or ".join(each.__name__ for each in kinds)
+    presets = {name: each for each in kinds for name in each.preset_names}
     if isinstance(model, kind):
         return model
     if isinstance(model, keras.Model):
-        raise InputError(f"expected a {kind.__name__}, got a {type(model).__name__}")
-    if model is None or model in kind.preset_names:
-        return _preset(cast(Hashable, kind), str(model or kind.preset_names[0]))
+        raise InputError(f"the model must be of the class {wanted}, not {type(model).__name__}")
+    if model is None or model in presets:
+        name = str(model or next(iter(presets)))
+        return _preset(cast(Hashable, presets[name]), name)
     file = Path(model)
     # Only this format is loaded in Keras's safe mode.
     if file.suffix != ".keras" or not zipfile.is_zipfile(file):
-        raise InputError(f"{file}: not a model; give a .keras file or one of {', '.join(kind.preset_names)}")
+        raise InputError(f"{file}: not a model; give a .keras file or one of {', '.join(presets)}")
     try:
         loaded = keras.saving.load_model(file, compile=False, safe_mode=True)
     except (OSError, ValueError, TypeError, KeyError, zipfile.BadZipFile) as error:
         reason = str(error).strip().partition("\n")[0][:120]
         raise InputError(f"{file}: cannot be loaded ({reason}); save it again with model.save") from error
     if not isinstance(loaded, kind):
-        raise InputError(f"{file}: holds a {type(loaded).__name__}; give a {kind.__name__}")
+        raise InputError(f"{file}: holds a model of the class {type(loaded).__name__}; give one of {wanted}")
     loaded.set_precision("float32")
     return loaded
 

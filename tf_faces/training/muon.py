@@ -15,15 +15,17 @@ class ConvMuon(keras.optimizers.Adam):
 
     Args:
         matmul_dtype: The type in which to orthogonalise. "bfloat16" is accurate enough, where it is faster.
+        momentum: That of the hidden kernels. Adversaries need less than the default.
     """
 
-    MOMENTUM = 0.95
     _QUINTIC = (3.4445, -4.7750, 2.0315)
     _ADAM_SIZED = 0.2  # The RMS of Adam's typical update, so that one learning rate suits both.
 
-    def __init__(self, learning_rate: float = 1e-3, matmul_dtype: str = "float32", **kwargs: Any) -> None:
+    def __init__(
+        self, learning_rate: float = 1e-3, matmul_dtype: str = "float32", momentum: float = 0.95, **kwargs: Any
+    ) -> None:
         super().__init__(learning_rate, **kwargs)
-        self.matmul_dtype = matmul_dtype
+        self.matmul_dtype, self.momentum = matmul_dtype, momentum
 
     def build(self, variables: list[keras.Variable]) -> None:
         super().build(variables)
@@ -34,9 +36,9 @@ class ConvMuon(keras.optimizers.Adam):
         if not self._hidden[index]:
             super().update_step(gradient, variable, learning_rate)
             return
-        momentum = self.MOMENTUM * self._momentums[index].value + gradient
+        momentum = self.momentum * self._momentums[index].value + gradient
         self.assign(self._momentums[index], momentum)
-        matrix = tf.reshape(gradient + self.MOMENTUM * momentum, (-1, variable.shape[-1]))
+        matrix = tf.reshape(gradient + self.momentum * momentum, (-1, variable.shape[-1]))
         size = tf.cast(learning_rate, tf.float32) * (self._ADAM_SIZED * max(matrix.shape) ** 0.5)
         self.assign_sub(variable, size * tf.reshape(self._orthogonalised(matrix), variable.shape))
 
@@ -53,4 +55,4 @@ class ConvMuon(keras.optimizers.Adam):
         return tf.cast(matrix, tf.float32)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"matmul_dtype": self.matmul_dtype}
+        return super().get_config() | {"matmul_dtype": self.matmul_dtype, "momentum": self.momentum}

@@ -34,6 +34,7 @@ class Task:
         seed: int,
         batch_size: int | None,
         weights: Mapping[str, float],
+        model_options: Mapping[str, Any],
         data_options: Mapping[str, Any],
         **run_options: Any,
     ) -> Path:
@@ -42,8 +43,13 @@ class Task:
         terms = [name.removesuffix("_weight") for name in arguments if name.endswith("_weight")]
         if unknown := weights.keys() - terms:
             raise InputError(f"--weight: no term named {min(unknown)!r}; choose from {', '.join(terms)}")
+        check_options(self.model.__init__, model_options)
+        check_options(self.dataset, data_options)
         keras.utils.set_random_seed(seed)
-        model = self.model.from_recipe(recipe, seed=seed, **{f"{term}_weight": weights[term] for term in weights})
+        overrides = {f"{term}_weight": weight for term, weight in weights.items()} | dict(model_options)
+        model = self.model.from_recipe(recipe, seed=seed, **overrides)
+        for name in model.loss_networks:  # Missing weights should not wait for the cropping.
+            model.loss_network(name)
         defaults = model.recipes[recipe]
         options = {"batch_size": batch_size or defaults.batch_size, **defaults.data_options, **data_options}
         parameters = inspect.signature(self.dataset).parameters
@@ -56,4 +62,14 @@ class Task:
             validation = self.dataset(data, "validation", **options | {"limit": VALIDATION_FACES})
         except NoFaceError:  # Too few photos to hold any out.
             validation = None
-        return run.train(model, training, validation, folder, options | {"weights": dict(weights)}, **run_options)
+        settings = options | {"weights": dict(weights), **model_options}
+        return run.train(model, training, validation, folder, settings, **run_options)
+
+    def score(self, data: Path, **options: Any) -> Scores:
+        check_options(self.evaluate, options)
+        return self.evaluate(data, **options)
+
+
+def check_options(function: Callable[..., Any], options: Mapping[str, Any]) -> None:
+    if unknown := options.keys() - inspect.signature(function).parameters.keys():
+        raise InputError(f"--{min(unknown)} is for another model; leave it out")

@@ -1,0 +1,120 @@
+"""Making the faces in a photo older or younger."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tf_faces.aging import groups
+from tf_faces.aging.hqgm import HQGM
+from tf_faces.aging.ipgan import IPGAN
+from tf_faces.aging.model import AgingModel
+from tf_faces.aging.networks import SIZE
+from tf_faces.files import PathLike
+from tf_faces.photos import crop, io
+from tf_faces.photos.detect import find_faces
+from tf_faces.photos.head import Head
+from tf_faces.photos.sheet import Panel, sheet
+from tf_faces.priors.age import estimate
+from tf_faces.training.loading import resolve
+
+MODELS = (IPGAN, HQGM)
+_DOUBT = 5  # In years.
+_SURE = 0.9  # Restoring does no harm to what is not a face, but aging does.
+_BATCH = 32
+_PANEL = 256
+_PANELS_IN_A_ROW = 6
+
+
+def reage(
+    photo: io.PhotoLike,
+    age: float,
+    *,
+    from_age: float | None = None,
+    model: AgingModel | PathLike | None = None,
+    aligned: bool = False,
+    min_face: float | None = None,
+) -> np.ndarray:
+    """Give every face in a photo the age asked for. Returns RGB uint8 pixels of the same size.
+
+    Args:
+        photo: A path, or an RGB uint8 array.
+        from_age: The present age of every face. By default, each one's is estimated.
+        model: An `IPGAN` or `HQGM`, a preset's name or a `.keras` file.
+        aligned: The photo is one face crop, so skip detection.
+        min_face: The smallest face to look for, in pixels. By default, 3% of the short side.
+    """
+    age = groups.checked(age, "age")
+    return reage_photo(photo, age, from_age=from_age, model=model, aligned=aligned, min_face=min_face).photo.pixels
+
+
+def reage_photo(
+    photo: io.PhotoLike,
+    age: float | None = None,
+    *,
+    from_age: float | None = None,
+    model: AgingModel | PathLike | None = None,
+    aligned: bool = False,
+    min_face: float | None = None,
+) -> io.Edit:
+    """`reage`, with the count of faces, and with the alpha and colour profile that `photos.io.write` keeps.
+
+    With no `age`, the result is a labelled sheet of each face in each of the model's age groups.
+    """
+    age = None if age is None else groups.checked(age, "age")
+    from_age = None if from_age is None else groups.checked(from_age, "from_age")
+    photo = io.read(photo)
+    network = resolve(MODELS, model)
+    height, width = photo.pixels.shape[:2]
+    if aligned:
+        heads = [Head.round(crop.Square.around(width / 2, height / 2, min(width, height)))]
+    else:
+        found = find_faces(photo, min_face)
+        bar = min(_SURE, max(face.confidence for face in found))
+        heads = [Head.of(face) for face in found if face.confidence >= bar]
+    faces = np.stack([head.cut(photo.pixels, SIZE) for head in heads]).astype(np.float32) / 255
+    if age is None:
+        rows = [
+            row for head, face in zip(heads, faces, strict=True) for row in _rows(network, photo, head, face, from_age)
+        ]
+        return io.Edit(replace(photo, pixels=sheet(rows, _PANEL), alpha=None), len(heads))
+    pixels = photo.pixels.copy()
+    for head, change in zip(heads, changes(network, faces, age, from_age), strict=True):
+        head.add(pixels, 255 * change * head.share(heads, SIZE))
+    return io.Edit(replace(photo, pixels=pixels), len(heads))
+
+
+def changes(
+    model: AgingModel, faces: np.ndarray, ages: float | np.ndarray, from_ages: float | np.ndarray | None = None
+) -> np.ndarray:
+    """The model's output at each age, less that at the present age, so that whatever it cannot rebuild cancels."""
+    ages = np.broadcast_to(np.asarray(ages, np.float32), len(faces))
+    if from_ages is None:
+        # An age within the estimator's error of its reading may well be the present one.
+        gaps = ages - estimate(faces)
+        from_ages = ages - gaps * (1 - np.exp(-0.5 * (gaps / _DOUBT) ** 2))
+    present = np.broadcast_to(np.asarray(from_ages, np.float32), len(faces))
+    change = predict(model, faces, ages, from_age=present) - predict(model, faces, present, from_age=present)
+    grey = np.ptp(faces, axis=-1).max(axis=(1, 2)) == 0  # A grey face stays grey.
+    change[grey] = change[grey].mean(axis=-1, keepdims=True)
+    return change
+
+
+def predict(model: AgingModel, faces: np.ndarray, ages: np.ndarray, **more: np.ndarray) -> np.ndarray:
+    inputs = {"face": faces, "age": ages} | more
+    parts = [slice(start, start + _BATCH) for start in range(0, len(faces), _BATCH)]
+    return np.concatenate([model.predict_on_batch({name: inputs[name][part] for name in inputs}) for part in parts])
+
+
+def _rows(
+    model: AgingModel, photo: io.Photo, head: Head, face: np.ndarray, from_age: float | None
+) -> Sequence[list[Panel]]:
+    ages = groups.middles(model.groups)
+    caption = f"the photo, about {estimate(face[None])[0]:.0f}" if from_age is None else f"the photo, {from_age:g}"
+    original, whole = head.cut(photo.pixels, _PANEL), Head(np.full(2, _PANEL / 2), _PANEL, 0)
+    panels = [(caption, original)]
+    faces = face[None].repeat(len(ages), axis=0)
+    for name, change in zip(groups.names(model.groups), changes(model, faces, ages, from_age), strict=True):
+        panels.append((name, original.copy()))
+        whole.add(panels[-1][1], 255 * change * whole.share([whole], SIZE))
+    return [panels[start : start + _PANELS_IN_A_ROW] for start in range(0, len(panels), _PANELS_IN_A_ROW)]

@@ -1,0 +1,89 @@
+"""The papers' losses, as they write them, on pixels of range 0–1. Each returns one value per example.
+
+The papers' pixels run from −1 to 1, so each difference is doubled.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tf_faces.datasets.celebamask import CLASSES
+from tf_faces.training.losses import example_mean
+
+_SURROUNDINGS = [float(name in ("background", "hat", "cloth")) for name in CLASSES]
+_SKIN = [float(name in ("skin", "nose")) for name in CLASSES]
+
+
+def _example_sum(values: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(values, axis=list(range(1, len(values.shape))))
+
+
+def euclidean(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """IPGAN's L_feat. The epsilon keeps the gradient finite where the two are equal."""
+    return tf.sqrt(_example_sum(tf.square(tf.cast(first, tf.float32) - tf.cast(second, tf.float32))) + 1e-8)
+
+
+def pixel_loss(face: tf.Tensor, rebuilt: tf.Tensor) -> tf.Tensor:
+    """HQGM's equation 14, and IPGAN's L_image: a norm, not squared."""
+    return 2 * euclidean(face, rebuilt)
+
+
+def energy(face: tf.Tensor, autoencoded: tf.Tensor) -> tf.Tensor:
+    """HQGM's equations 8 and 10: the L1 norm of what BEGAN's discriminator fails to rebuild."""
+    return 2 * _example_sum(tf.abs(face - tf.cast(autoencoded, tf.float32)))
+
+
+def feature_loss(real: Mapping[str, tf.Tensor], rebuilt: Mapping[str, tf.Tensor]) -> tf.Tensor:
+    """HQGM's equation 12, summed over layers: the squared error, divided by each map's width × height."""
+    errors = (tf.square(tf.cast(real[name], tf.float32) - tf.cast(rebuilt[name], tf.float32)) for name in real)
+    return tf.add_n([error.shape[-1] * example_mean(error) for error in errors])
+
+
+def _steps(face: tf.Tensor) -> list[tf.Tensor]:
+    return [2 * tf.abs(step) for step in (face[:, 1:] - face[:, :-1], face[:, :, 1:] - face[:, :, :-1])]
+
+
+def gradient_difference(face: tf.Tensor, rebuilt: tf.Tensor) -> tf.Tensor:
+    """HQGM's equation 13."""
+    return tf.add_n([_example_sum(tf.abs(a - b)) for a, b in zip(_steps(face), _steps(rebuilt), strict=True)])
+
+
+def total_variation(face: tf.Tensor) -> tf.Tensor:
+    """CAAE's smoothness term."""
+    return tf.add_n([_example_sum(step) for step in _steps(face)])
+
+
+def judged(loss: Callable[[tf.Tensor], tf.Tensor], verdicts: Any, label: tf.Tensor) -> tf.Tensor:
+    """The `loss` of each example's own age group, averaged over a discriminator's maps of logits for every group."""
+    maps = (tf.cast(each, tf.float32) for each in keras.tree.flatten(verdicts))
+    return tf.reduce_mean([loss(tf.einsum("b...g,bg->b...", each, label)) for each in maps], axis=0)
+
+
+def keeping_loss(face: tf.Tensor, aged: tf.Tensor, parsing: tf.Tensor) -> tf.Tensor:
+    """Not in the papers: the mean change to the surroundings, plus the change to the skin's mean colour."""
+    block = face.shape[1] // parsing.shape[1]  # The map is at most half the face's size.
+    change = tf.nn.space_to_depth(aged - face, block)
+    surroundings, skin = (tf.gather(table, tf.cast(parsing, tf.int32)) for table in (_SURROUNDINGS, _SKIN))
+    tint = tf.einsum("bhwc,bhw->bc", change, skin / (1 + tf.reduce_sum(skin, (1, 2), keepdims=True)))
+    tint = tf.reduce_mean(tf.reshape(tint, (-1, block**2, 3)), axis=1)
+    return example_mean(surroundings * tf.reduce_mean(tf.abs(change), axis=-1)) + example_mean(tf.abs(tint))
+
+
+def greying_loss(
+    face: tf.Tensor, aged: tf.Tensor, parsing: tf.Tensor, age: tf.Tensor, other_age: tf.Tensor
+) -> tf.Tensor:
+    """Not in the papers: the colour that hair keeps beyond its due, which falls to none from the age of 40 to 68.
+
+    Many old people in photos dye their hair, so a discriminator does not ask for this.
+    """
+    block = face.shape[1] // parsing.shape[1]
+    before, after = (tf.nn.avg_pool2d(each, block, block, "VALID") for each in (face, aged))
+    before, after = (tf.reduce_max(each, axis=-1) - tf.reduce_min(each, axis=-1) for each in (before, after))
+    now, then = (
+        tf.clip_by_value((68 - tf.cast(each, tf.float32)) / 28, 0, 1)[:, None, None] for each in (age, other_age)
+    )
+    excess = tf.nn.relu(after - before * tf.minimum(1.0, then / tf.maximum(now, 0.01)))
+    is_hair = tf.cast(tf.cast(parsing, tf.int32) == CLASSES.index("hair"), tf.float32)
+    return example_mean(is_hair * tf.cast(then < now, tf.float32) * excess)

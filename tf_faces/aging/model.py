@@ -1,0 +1,176 @@
+"""What HQGM and IPGAN share: an encoder, and a decoder that is told an age."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar
+
+import keras
+import tensorflow as tf
+
+from tf_faces import metrics
+from tf_faces.aging import groups, losses
+from tf_faces.aging.networks import SIZE
+from tf_faces.errors import InputError
+from tf_faces.layers import call_by_name, chain
+from tf_faces.priors import age, parser
+from tf_faces.resample import as_float, resize
+from tf_faces.training.adversarial import AdversarialModel, Logs
+from tf_faces.training.losses import label_map_loss
+
+Tensors = dict[str, tf.Tensor]
+_PREVIEW_AGES = (8, 25, 45, 70)
+
+
+class AgingModel(AdversarialModel):
+    """Maps `{"face", "age"}` to the face at that age. A face is 128×128: uint8, or floats of range 0–1.
+
+    An optional `from_age` stands in for the estimator's reading, in a generator that has one.
+    In training `age` is the face's own. A target may give `other_age`, the age to aim for, and a `parsing` map.
+
+    Args:
+        encoder, decoder, discriminator: See `aging.networks`.
+        weights: Each term's weight in the generator's loss, by name. A term of weight 0 is not computed.
+        groups: The last age of each group but the oldest.
+        blend: Let a label lie between two groups, so that every year counts. Otherwise it is one-hot.
+
+    Both models take four weights that neither paper has: `keeping_weight` and `greying_weight`, for those of
+    `aging.losses`; `parsing_weight`, for the decoder's own map of the face's parts; and `age_weight`, for the years
+    by which the shipped estimator's reading misses the age asked for.
+    """
+
+    serving_inputs = (tf.TensorSpec((None, None, None, 3), tf.uint8, "face"), tf.TensorSpec((None,), tf.float32, "age"))
+    options: ClassVar[Sequence[str]] = ()
+
+    def __init__(
+        self,
+        encoder: keras.Model,
+        decoder: keras.Model,
+        discriminator: keras.Model | None,
+        weights: Mapping[str, float],
+        groups: Sequence[int],
+        blend: bool,
+        metric_names: Sequence[str],
+        **kwargs: Any,
+    ) -> None:
+        if decoder.input["label"].shape[-1] != len(groups) + 1:
+            raise InputError(f"the decoder's label must have an entry for each of the {len(groups) + 1} age groups")
+        if weights["parsing"] and "parsing" not in decoder.output:
+            raise InputError("the parsing term needs a decoder that returns a parsing map, as the small one does")
+        terms = (f"{term}_loss" for term in (*weights, "discriminator"))
+        super().__init__(["loss", *terms, *metric_names, "psnr", "ssim"], **kwargs)
+        self.generator = chain(encoder, decoder, outputs=["aged"])
+        self.discriminator = discriminator if weights["adversarial"] else None
+        self.term_weights = dict(weights) | ({} if discriminator else {"adversarial": 0.0})
+        self.groups = tuple(groups)
+        self.blend = blend
+
+    @property
+    def encoder(self) -> keras.Model:
+        return self._parts()[0]
+
+    @property
+    def decoder(self) -> keras.Model:
+        return self._parts()[1]
+
+    def _parts(self) -> list[keras.Model]:
+        return [layer for layer in self.generator.layers if isinstance(layer, keras.Model)]
+
+    @property
+    def players(self) -> dict[str, keras.Layer]:
+        return {"generator": self.generator} | ({"discriminator": self.discriminator} if self.discriminator else {})
+
+    @property
+    def preset_weights(self) -> list[keras.Variable]:
+        """The encoder is frozen, and ships once for both models."""
+        return list(self.decoder.weights)
+
+    def label(self, ages: tf.Tensor) -> tf.Tensor:
+        return groups.labels(tf.reshape(tf.cast(ages, tf.float32), [-1]), self.groups, self.blend)
+
+    def encode(self, faces: tf.Tensor, training: bool = False) -> Tensors:
+        """The faces, and all that the encoder makes of them."""
+        return {"face": faces} | self.encoder({"face": faces}, training=training)
+
+    def decode(self, known: Tensors, label: tf.Tensor, training: bool = False) -> Tensors:
+        decoded = call_by_name(self.decoder, known | {"label": label}, training)
+        return decoded | {"aged": tf.cast(decoded["aged"], tf.float32)}
+
+    def call(self, inputs: Tensors, training: bool = False) -> tf.Tensor:
+        faces, ages = _faces_and_ages(inputs)
+        known = self.encode(faces, training)
+        if "from_age" in inputs:
+            known["reading"] = age.reading_of(inputs["from_age"])
+        return tf.clip_by_value(self.decode(known, self.label(ages), training)["aged"], 0, 1)
+
+    def serve(self, *inputs: tf.Tensor) -> Tensors:
+        aged = self.call({"face": resize(as_float(inputs[0]), SIZE), "age": inputs[1]})
+        return {"aged": tf.cast(tf.round(255 * aged), tf.uint8)}
+
+    def loss_terms(self, batch: Tensors, training: bool = False) -> Tensors:
+        """For each example: `loss`, its weighted terms, the discriminator's loss, and the `rebuilt` face."""
+        raise NotImplementedError
+
+    def test_step(self, data: Any) -> Logs:
+        batch = self.unpacked(data)
+        terms = self.loss_terms(batch)
+        rebuilt = metrics.quantised(terms.pop("rebuilt"))
+        return self.report(
+            **terms, psnr=metrics.psnr(batch["face"], rebuilt), ssim=metrics.ssim(batch["face"], rebuilt)
+        )
+
+    def unpacked(self, data: Any) -> Tensors:
+        """One dictionary of the inputs and targets. With no `other_age`, one is drawn from 0 to 80."""
+        inputs, truth, weights = keras.utils.unpack_x_y_sample_weight(data)
+        if weights is not None or not isinstance(truth, dict | None):
+            raise InputError("a target must be a dictionary, with no sample weights; see aging.dataset")
+        faces, ages = _faces_and_ages(inputs)
+        batch = (truth or {}) | {"face": faces, "age": ages}
+        if "other_face" in batch:
+            batch["other_face"] = as_float(batch["other_face"])
+        if self._needs_parsing and "parsing" not in batch:
+            batch["parsing"] = parser.parse_heads(self.loss_network("parser"), faces)
+        return batch if "other_age" in batch else batch | {"other_age": 80 * self.random_uniform(faces)}
+
+    def weighted(self, **terms: Callable[[], tf.Tensor]) -> Tensors:
+        """Each term that has a weight, times that weight, and their sum as `loss`."""
+        wanted = {name: weight for name, weight in self.term_weights.items() if weight and name in terms}
+        values = {f"{name}_loss": weight * terms[name]() for name, weight in wanted.items()}
+        return {"loss": tf.add_n(list(values.values()))} | values
+
+    def guides(self, batch: Tensors, decoded: Callable[[], Tensors]) -> dict[str, Callable[[], tf.Tensor]]:
+        """The terms that neither paper has, on the face as `decoded` at the other age."""
+        wanted = tf.cast(batch["other_age"], tf.float32)
+        face, parsing = batch["face"], batch.get("parsing")
+        return {
+            "keeping": lambda: losses.keeping_loss(face, decoded()["aged"], parsing),
+            "greying": lambda: losses.greying_loss(face, decoded()["aged"], parsing, batch["age"], wanted),
+            "parsing": lambda: label_map_loss(parsing, decoded()["parsing"]),
+            "age": lambda: tf.abs(age.years(self.loss_network("age")(decoded()["aged"])) - wanted),
+        }
+
+    @property
+    def loss_networks(self) -> dict[str, Callable[[], keras.Model]]:
+        networks = {"age": age.pretrained} if self.term_weights["age"] else {}
+        return networks | ({"parser": parser.pretrained} if self._needs_parsing else {})
+
+    @property
+    def _needs_parsing(self) -> bool:
+        return any(self.term_weights[term] for term in ("keeping", "greying", "parsing"))
+
+    def preview(self, data: Any) -> Tensors:
+        faces, ages = _faces_and_ages(data[0])
+        wanted = {"own age": ages} | {str(years): tf.fill([len(faces)], years) for years in _PREVIEW_AGES}
+        return {"input": faces} | {name: self({"face": faces, "age": years}) for name, years in wanted.items()}
+
+    def get_config(self) -> dict[str, Any]:
+        parts = {"encoder": self.encoder, "decoder": self.decoder, "discriminator": self.discriminator}
+        config = super().get_config() | {f"{term}_weight": weight for term, weight in self.term_weights.items()}
+        options = {name: getattr(self, name) for name in ("groups", "blend", *self.options)}
+        return config | keras.saving.serialize_keras_object(parts | options)
+
+
+def _faces_and_ages(inputs: Tensors) -> tuple[tf.Tensor, tf.Tensor]:
+    if not isinstance(inputs, dict) or not inputs.keys() >= {"face", "age"}:
+        raise InputError("expected a dictionary of a batch of 'face' and of 'age'; see aging.dataset")
+    if tuple(inputs["face"].shape[1:]) != (SIZE, SIZE, 3):
+        raise InputError(f"faces must be 128×128 RGB, got a batch of shape {inputs['face'].shape}")
+    return as_float(inputs["face"]), tf.reshape(tf.cast(inputs["age"], tf.float32), [-1])

@@ -1,0 +1,37 @@
+"""How much of each stage of life lies between a face's present age and the age asked for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import KerasTensor
+
+from tf_faces.aging import groups
+from tf_faces.priors.age import years
+
+STAGES = np.array([0, 18, 35, 55, 80], np.float32)
+
+
+@keras.saving.register_keras_serializable("tf_faces")
+class Passage(keras.Layer):
+    """`[label, the estimator's logits]` to a share of each stage, negative towards youth, and the stages lived."""
+
+    def __init__(self, groups: Sequence[int], **kwargs: Any) -> None:
+        super().__init__(**kwargs | {"autocast": False})
+        self.groups = tuple(groups)
+
+    def call(self, inputs: list[tf.Tensor]) -> list[tf.Tensor]:
+        label, logits = inputs
+        wanted = tf.reduce_sum(tf.cast(label, tf.float32) * groups.middles(self.groups), axis=-1)
+        then, now = (
+            tf.clip_by_value((age[:, None] - STAGES[:-1]) / np.diff(STAGES), 0, 1) for age in (wanted, years(logits))
+        )
+        return [tf.cast(each, self.compute_dtype) for each in (then - now, now)]
+
+    def compute_output_spec(self, inputs: list[KerasTensor]) -> list[KerasTensor]:
+        return [KerasTensor((None, len(STAGES) - 1), self.compute_dtype) for _ in range(2)]
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"groups": self.groups}

@@ -1,0 +1,132 @@
+"""The `paper` and `small` recipes of both models."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import keras
+
+from tf_faces.aging import networks
+from tf_faces.aging.groups import TEN_GROUPS
+from tf_faces.priors import backbones
+from tf_faces.training.adversarial import Recipe
+from tf_faces.training.muon import ConvMuon
+
+Arguments = dict[str, Any]
+_RATE = 2e-4
+
+
+def _paper_hqgm() -> Arguments:
+    return {
+        "encoder": networks.paper_encoder(),
+        "decoder": networks.paper_decoder(),
+        "discriminator": networks.paper_autoencoder(),
+    }
+
+
+def _paper_hqgm_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
+    return keras.optimizers.Adam(_RATE, beta_1=0.5)
+
+
+def _paper_ipgan() -> Arguments:
+    return {
+        "encoder": partial(backbones.resnet18),  # No download for those who bring their own.
+        "decoder": networks.paper_decoder(code=512, groups=5, normalised=True),
+        "discriminator": networks.paper_discriminator(groups=5),
+    }
+
+
+def _paper_ipgan_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
+    # Keras multiplies the decay by the learning rate, where tensorflow-addons did not.
+    return keras.optimizers.Adam(_RATE, beta_1=0.5, weight_decay=1e-5 / _RATE)
+
+
+def _small() -> Arguments:
+    return {
+        "encoder": networks.small_encoder(),
+        "decoder": networks.small_decoder(),
+        "groups": TEN_GROUPS,
+        "blend": True,
+        "keeping_weight": 10.0,
+        "greying_weight": 12.0,
+        "parsing_weight": 0.3,
+    }
+
+
+def _small_hqgm() -> Arguments:
+    return _small() | {
+        "discriminator": networks.small_autoencoder(),
+        "features": "imagenet",
+        "feature_layers": ("conv1_2", "conv2_2"),
+        "feature_size": 64,
+        "other_ages": True,
+        "gamma": 1.1,
+        "k_rate": 0.05,
+        "generator_steps": 2,
+        "pixel_weight": 0.02,
+        "feature_weight": 0.005,
+        "gradient_weight": 1e-4,
+        "adversarial_weight": 5e-5,  # Any more washes out contrast, which is hard to rebuild.
+        "age_weight": 0.02,
+    }
+
+
+def _small_ipgan() -> Arguments:
+    return _small() | {
+        "discriminator": networks.small_discriminator(),
+        "feature_weight": 0.001,
+        "image_weight": 0.003,
+        "age_weight": 0.003,
+        "smoothness": 0.15,
+        "jitter": 2,
+        "lazy_period": 4,
+    }
+
+
+def _small_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
+    rate, momentum = (6e-4, 0.7) if player == "generator" else (1.2e-3, 0.5)
+    matmul_dtype = "bfloat16" if compute_dtype == "bfloat16" else "float32"
+    return ConvMuon(rate, matmul_dtype, momentum, beta_1=0.0, beta_2=0.99, weight_decay=0.1)
+
+
+def _with_gan(recipe: str) -> Arguments:
+    discriminator = networks.paper_discriminator(64 if recipe == "paper" else 16)
+    # A cross-entropy is about 1, where BEGAN's energy is a sum of thousands.
+    return _BEGAN_ALONE | {"adversary": "gan", "discriminator": discriminator, "adversarial_weight": 0.1}
+
+
+def _caae(recipe: str) -> Arguments:
+    """CAAE is defined by its narrow `z`, so even `small` takes the paper's networks, at a quarter of the width."""
+    width = 64 if recipe == "paper" else 16
+    parts = {"encoder": networks.paper_encoder(width), "decoder": networks.paper_decoder(width)}
+    parts["code_discriminator"] = networks.code_discriminator()
+    unguided = {
+        "other_ages": False,
+        "age_weight": 0.0,
+        "keeping_weight": 0.0,
+        "greying_weight": 0.0,
+        "parsing_weight": 0.0,
+        "pixel_weight": 1.0,
+    }
+    return _with_gan(recipe) | parts | unguided | {"code_weight": 0.1, "variation_weight": 1e-4, "generator_steps": 1}
+
+
+HQGM_RECIPES = {
+    "paper": Recipe(_paper_hqgm, _paper_hqgm_optimizer, batch_size=100, steps=21_000),
+    "small": Recipe(_small_hqgm, _small_optimizer, batch_size=16, steps=20_000, anneal=True),
+}
+IPGAN_RECIPES = {
+    "paper": Recipe(_paper_ipgan, _paper_ipgan_optimizer, 64, steps=100_000, data_options={"older_partners": True}),
+    "small": Recipe(_small_ipgan, _small_optimizer, batch_size=16, steps=30_000, anneal=True),
+}
+
+# The six rows of HQGM's table 1, each as what it changes in a recipe.
+_BEGAN_ALONE: Arguments = {"feature_weight": 0.0, "gradient_weight": 0.0}
+HQGM_VARIANTS: dict[str, Callable[[str], Arguments]] = {
+    "gan": _with_gan,
+    "began": lambda recipe: _BEGAN_ALONE,
+    "began+feature": lambda recipe: {"gradient_weight": 0.0},
+    "began+gradient": lambda recipe: {"feature_weight": 0.0},
+    "caae": _caae,
+    "hqgm": lambda recipe: {},
+}
