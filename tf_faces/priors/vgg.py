@@ -17,7 +17,7 @@ VGG_FACE_URL = "https://github.com/rcmalli/keras-vggface/releases/download/v2.0/
 IMAGENET_REPOSITORY = "timm/vgg16.tv_in1k"
 LAYERS = tuple(f"conv{block}_{i + 1}" for block, count in enumerate((2, 2, 3, 3, 3), 1) for i in range(count))
 
-_VGG_FACE_MEAN = np.array([129.1863, 104.7624, 93.5940], np.float32) / 255  # Red first.
+_VGG_FACE_MEAN = np.array([129.1863 / 255, 104.7624 / 255, 93.5940 / 255], np.float32)  # Red first.
 Weights = dict[str, list[np.ndarray]]
 
 
