@@ -175,9 +175,10 @@ def test_a_file_holds_everything_and_an_export_serves_ages(kind, recipe, tmp_pat
     assert {"val_psnr", "val_ssim"} <= fit(model, batches(3), validation_data=batches(1)).keys()
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
+    assert same(state(model), state(loaded))
     for each in (model, loaded):
         each.fit(batches(1), verbose=0)
-    assert same(state(model), state(loaded))
+    assert_close(state(model), state(loaded), 1e-4)  # Two traces of one step can differ in the last digit.
 
     model.export(tmp_path / "1")
     inputs = batch()[0] | {"face": np.rint(255 * batch()[0]["face"]).astype(np.uint8)}
