@@ -112,9 +112,9 @@ def _rows(
     ages = groups.middles(model.groups)
     caption = f"the photo, about {estimate(face[None])[0]:.0f}" if from_age is None else f"the photo, {from_age:g}"
     original, whole = head.cut(photo.pixels, _PANEL), Head(np.full(2, _PANEL / 2), _PANEL, 0)
-    panels = [(caption, original)]
+    panels, fade = [(caption, original)], whole.share([whole], SIZE)
     faces = face[None].repeat(len(ages), axis=0)
     for name, change in zip(groups.names(model.groups), changes(model, faces, ages, from_age), strict=True):
         panels.append((name, original.copy()))
-        whole.add(panels[-1][1], 255 * change * whole.share([whole], SIZE))
+        whole.add(panels[-1][1], 255 * change * fade)
     return [panels[start : start + _PANELS_IN_A_ROW] for start in range(0, len(panels), _PANELS_IN_A_ROW)]

@@ -82,10 +82,6 @@ def _pixels(file: tf.Tensor, side: int) -> tf.Tensor:
     return tf.ensure_shape(read_jpeg(file), (side, side, 3))
 
 
-def _parsing(row: Tensors) -> tf.Tensor:
-    return parser.read_map(row["parsing_file"])
-
-
 def _truth(row: Tensors, face: tf.Tensor, parsing: tf.Tensor) -> Tensors:
     truth = {"face": tf.cast(face, tf.float32) / 255, "parsing": parsing[..., 0]}
     return truth | ({"attributes": tf.cast(row["attributes"], tf.float32)} if "attributes" in row else {})
@@ -95,13 +91,15 @@ def _framed(row: Tensors, seed: tf.Tensor, training: bool) -> Tensors:
     """The face's own frame; in training, mirrored or moved by a few pixels."""
     span = FRAME / WIDE
     view = augment.random_view(seed, span, shift=0.012) if training else augment.View(0.0, 0.0, span, span, 0.0)
-    return _truth(row, view.slice(_pixels(row["file"], WIDE), FRAME), view.slice(_parsing(row), _MAP_SIZE))
+    return _truth(
+        row, view.slice(_pixels(row["file"], WIDE), FRAME), view.slice(parser.read_map(row["parsing_file"]), _MAP_SIZE)
+    )
 
 
 def _loosely_framed(row: Tensors, seed: tf.Tensor) -> Tensors:
     view = augment.random_view(seed, FRAME / WIDE, shift=0.035, zoom=0.17, tilt=10)
     face = view.sample(_pixels(row["file"], WIDE), FRAME)
-    return _truth(row, face, view.sample(_parsing(row), _MAP_SIZE, "NEAREST"))
+    return _truth(row, face, view.sample(parser.read_map(row["parsing_file"]), _MAP_SIZE, "NEAREST"))
 
 
 def _close_up(row: Tensors, seed: tf.Tensor) -> Tensors:
@@ -120,7 +118,7 @@ def _close_up(row: Tensors, seed: tf.Tensor) -> Tensors:
         lambda: view.slice(_pixels(row["large_file"], 2 * WIDE), FRAME),
     ]
     face = tf.switch_case(tf.cast(large, tf.int32) + tf.cast(sharp, tf.int32), ways)
-    truth = _truth(row, face, view.sample(_parsing(row), _MAP_SIZE, "NEAREST"))
+    truth = _truth(row, face, view.sample(parser.read_map(row["parsing_file"]), _MAP_SIZE, "NEAREST"))
     return truth | ({"attributes": -tf.ones_like(truth["attributes"])} if "attributes" in truth else {})
 
 
