@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from tf_faces.aging.apply import MODELS, changes
+from tf_faces.aging.apply import MODELS, edits
 from tf_faces.aging.data import from_crops, load_aged
 from tf_faces.datasets.celebamask import CLASSES
 from tf_faces.priors import age, identity
@@ -23,7 +23,7 @@ def main(data: Path, model: str, count: int) -> None:
         own = [face for face in young if face.example.kind.partition(" ")[2] == race][:count]
         ((inputs, truth),) = from_crops(own, False, count)
         before = inputs["face"].numpy()
-        after = (before + changes(resolve(MODELS, model), before, 65)).clip(0, 1)
+        after = (before + edits(resolve(MODELS, model), before, 65)[0]).clip(0, 1)
         gain = age.estimate(after, age.JUDGE) - age.estimate(before, age.JUDGE)
         same = np.linalg.norm(identity.embed(after) - identity.embed(before), axis=1) < identity.SAME_PERSON
         skin = truth["parsing"].numpy().repeat(4, axis=1).repeat(4, axis=2) == CLASSES.index("skin")

@@ -30,8 +30,11 @@ class Stage(NamedTuple):
 
 STAGES = [
     Stage("warm-up", IPGAN, 4.5, {"warm_up": 10**9, "smoothness": 0.4}, batch_size=48, rates=(0, 2e-3)),
-    Stage("outline", IPGAN, 12, {"age_weight": 0.006, "feature_weight": 0.0015, "greying_weight": 0}),
-    Stage("ipgan", IPGAN, 30, {}, plain_ages=True),
+    Stage(
+        "outline", IPGAN, 12, {"age_weight": 0.006, "feature_weight": 0.0015, "greying_weight": 0, "sagging_weight": 0}
+    ),
+    Stage("greying", IPGAN, 30, {"feature_weight": 0.001, "sagging_weight": 0}, plain_ages=True),
+    Stage("ipgan", IPGAN, 52, {}, rates=(5e-4, 1e-3), plain_ages=True),
     Stage("hqgm", HQGM, 2.5, {"fine_tuning": True}, rates=(5e-5, 2e-3), plain_ages=True),
 ]
 

@@ -75,6 +75,21 @@ class SumToZero(keras.constraints.Constraint):
         return weight - tf.reduce_mean(weight, axis=-1, keepdims=True)
 
 
+@keras.saving.register_keras_serializable("tf_faces")
+class EvenPhases(keras.constraints.Constraint):
+    """For the kernel before a pixel shuffle to `width` channels: even features give even pixels, and no mesh."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+
+    def __call__(self, weight: tf.Tensor) -> tf.Tensor:
+        gains = tf.reshape(tf.reduce_mean(weight, (0, 1)), (weight.shape[2], -1, self.width))
+        return weight - tf.reshape(gains - tf.reduce_mean(gains, 1, keepdims=True), weight.shape[2:])
+
+    def get_config(self) -> dict[str, Any]:
+        return {"width": self.width}
+
+
 def relu(balanced: bool) -> dict[str, Any]:
     """The options of a layer that ends in a ReLU."""
     constraint = SumToZero() if balanced else None
@@ -110,6 +125,10 @@ def ascend(x: KerasTensor, levels: list[KerasTensor], blocks: tuple[int, ...], b
     for level, count in zip(reversed(levels), blocks, strict=True):
         x = residual_blocks(layers.add([level, upsample(x, level.shape[-1])]), count, balanced)
     return x
+
+
+def named_inputs(**shapes: tuple[int, ...]) -> dict[str, KerasTensor]:
+    return {name: keras.Input(shape, name=name) for name, shape in shapes.items()}
 
 
 def call_by_name(network: keras.Model, known: Mapping[str, Any], training: bool = False) -> Any:

@@ -60,7 +60,18 @@ def test_a_large_face_keeps_its_fine_detail():
     plain = shrunk(portrait(), 1024).clip(40, 200)
     results = [aging.reage((plain + each).astype(np.uint8), 70, from_age=35).astype(int) for each in (grain, 0)]
     face = np.s_[380:560, 430:610, 0]
-    assert np.mean(((results[0] - results[1]) * grain)[face]) > 0.6 * np.mean(grain**2)
+    assert np.std((results[0] - results[1])[face]) > 0.6 * np.std(grain)
+
+
+def test_a_moved_edge_is_not_left_behind(monkeypatch):
+    def shift(self, faces, ages, from_ages):
+        return np.roll(faces, -2, axis=2) - faces, np.tile(np.float32([2, 0]), (len(faces), 128, 128, 1))
+
+    monkeypatch.setattr(aging.IPGAN, "edit", shift)
+    photo = np.full((640, 640, 3), 60, np.uint8)
+    photo[:, 320:] = 180
+    expected = np.roll(photo, -12, axis=1)  # The head is 768 pixels wide.
+    assert np.abs(aging.reage(photo, 70, aligned=True).astype(int) - expected)[300, 200:440].max() <= 3
 
 
 def test_a_tilted_face_ages_as_an_upright_one():

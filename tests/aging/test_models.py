@@ -73,9 +73,9 @@ def test_hqgms_feature_loss_uses_the_file_and_a_saved_model_opens_without_it(vgg
 
 
 def test_the_six_variants_have_the_terms_of_table_1():
-    terms = {}
+    terms, unguided = {}, {f"{term}_weight": 0 for term in ("age", "keeping", "greying", "sagging", "parsing")}
     for variant in HQGM_VARIANTS:
-        model = HQGM.from_recipe("small", variant, age_weight=0, keeping_weight=0, greying_weight=0, parsing_weight=0)
+        model = HQGM.from_recipe("small", variant, **unguided)
         terms[variant] = {model.adversary, *(name for name, weight in model.term_weights.items() if weight)}
     assert {variant: names - {"pixel", "adversarial"} for variant, names in terms.items()} == {
         "gan": {"gan"},

@@ -36,3 +36,17 @@ def test_overlapping_heads_share_each_pixel():
     for head in pair:
         head.add(canvas, np.full((100, 100, 3), 100, np.float32) * head.share(pair, 100))
     assert np.abs(canvas[40:60, 10:130].astype(int) - 100).max() <= 1
+
+
+def test_a_point_of_a_cut_is_placed_where_its_pixel_came_from():
+    ramps = np.dstack([*np.indices((250, 250))[::-1], np.zeros((250, 250))]).astype(np.uint8)
+    head, shares = Head(np.array([120.0, 130.0]), 150, 0.4), (np.dstack(np.indices((32, 32))[::-1]) + 0.5) / 32
+    assert np.abs(head.place(shares) - 0.5 - head.cut(ramps, 32)[..., :2]).mean() < 0.4
+
+
+def test_a_flow_moves_the_pictures_own_pixels_along_the_heads_axes():
+    picture = np.random.default_rng(0).integers(0, 256, (100, 100, 3), np.uint8)
+    moved = picture.copy()
+    Head(np.array([50.0, 50.0]), 64, np.pi / 2).move(moved, np.tile([1.5, 0.0], (32, 32, 1)))
+    assert np.array_equal(moved[25:75, 25:75], picture[28:78, 25:75])
+    assert np.array_equal(moved[:15], picture[:15])

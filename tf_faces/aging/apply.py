@@ -12,7 +12,7 @@ from tf_faces.aging.model import AgingModel
 from tf_faces.aging.networks import SIZE
 from tf_faces.files import PathLike
 from tf_faces.photos import crop, io
-from tf_faces.photos.detect import find_faces
+from tf_faces.photos.detect import find_faces, surest
 from tf_faces.photos.head import Head
 from tf_faces.photos.sheet import Panel, sheet
 from tf_faces.priors.age import estimate
@@ -20,7 +20,6 @@ from tf_faces.training.loading import resolve
 
 MODELS = (IPGAN, HQGM)
 _DOUBT = 5  # In years.
-_SURE = 0.9  # Restoring does no harm to what is not a face, but aging does.
 _BATCH = 32
 _PANEL = 256
 _PANELS_IN_A_ROW = 6
@@ -69,9 +68,7 @@ def reage_photo(
     if aligned:
         heads = [Head.round(crop.Square.around(width / 2, height / 2, min(width, height)))]
     else:
-        found = find_faces(photo, min_face)
-        bar = min(_SURE, max(face.confidence for face in found))
-        heads = [Head.of(face) for face in found if face.confidence >= bar]
+        heads = [Head.of(face) for face in surest(find_faces(photo, min_face))]
     faces = np.stack([head.cut(photo.pixels, SIZE) for head in heads]).astype(np.float32) / 255
     if age is None:
         rows = [
@@ -79,31 +76,46 @@ def reage_photo(
         ]
         return io.Edit(replace(photo, pixels=sheet(rows, _PANEL), alpha=None), len(heads))
     pixels = photo.pixels.copy()
-    for head, change in zip(heads, changes(network, faces, age, from_age), strict=True):
-        head.add(pixels, 255 * change * head.share(heads, SIZE))
+    for head, face, change, flow in zip(heads, faces, *edits(network, faces, age, from_age), strict=True):
+        _carry(pixels, head, face, change, flow, head.share(heads, SIZE))
     return io.Edit(replace(photo, pixels=pixels), len(heads))
 
 
-def changes(
+def edits(
     model: AgingModel, faces: np.ndarray, ages: float | np.ndarray, from_ages: float | np.ndarray | None = None
-) -> np.ndarray:
-    """The model's output at each age, less that at the present age, so that whatever it cannot rebuild cancels."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """`model.edit`'s changes and flows. Being differences, they leave out whatever the model cannot rebuild."""
     ages = np.broadcast_to(np.asarray(ages, np.float32), len(faces))
     if from_ages is None:
         # An age within the estimator's error of its reading may well be the present one.
         gaps = ages - estimate(faces)
         from_ages = ages - gaps * (1 - np.exp(-0.5 * (gaps / _DOUBT) ** 2))
     present = np.broadcast_to(np.asarray(from_ages, np.float32), len(faces))
-    change = predict(model, faces, ages, from_age=present) - predict(model, faces, present, from_age=present)
+    batches = [model.edit(faces[part], ages[part], present[part]) for part in _batches(len(faces))]
+    change, flow = (np.concatenate(parts) for parts in zip(*batches, strict=True))
     grey = np.ptp(faces, axis=-1).max(axis=(1, 2)) == 0  # A grey face stays grey.
     change[grey] = change[grey].mean(axis=-1, keepdims=True)
-    return change
+    return change, flow
 
 
-def predict(model: AgingModel, faces: np.ndarray, ages: np.ndarray, **more: np.ndarray) -> np.ndarray:
-    inputs = {"face": faces, "age": ages} | more
-    parts = [slice(start, start + _BATCH) for start in range(0, len(faces), _BATCH)]
-    return np.concatenate([model.predict_on_batch({name: inputs[name][part] for name in inputs}) for part in parts])
+def predict(model: AgingModel, faces: np.ndarray, ages: np.ndarray) -> np.ndarray:
+    return np.concatenate(
+        [model.predict_on_batch({"face": faces[part], "age": ages[part]}) for part in _batches(len(faces))]
+    )
+
+
+def _batches(count: int) -> list[slice]:
+    return [slice(start, start + _BATCH) for start in range(0, count, _BATCH)]
+
+
+def _carry(
+    pixels: np.ndarray, head: Head, face: np.ndarray, change: np.ndarray, flow: np.ndarray, share: np.ndarray
+) -> None:
+    """Move the photo's own pixels, and add the rest of the change. Adding it all would leave each moved edge double."""
+    moved = face.copy()
+    Head(np.full(2, SIZE / 2), SIZE, 0).move(moved, flow)
+    head.move(pixels, flow * share)
+    head.add(pixels, 255 * (face + change - moved) * share)
 
 
 def _rows(
@@ -114,7 +126,7 @@ def _rows(
     original, whole = head.cut(photo.pixels, _PANEL), Head(np.full(2, _PANEL / 2), _PANEL, 0)
     panels, fade = [(caption, original)], whole.share([whole], SIZE)
     faces = face[None].repeat(len(ages), axis=0)
-    for name, change in zip(groups.names(model.groups), changes(model, faces, ages, from_age), strict=True):
+    for name, change, flow in zip(groups.names(model.groups), *edits(model, faces, ages, from_age), strict=True):
         panels.append((name, original.copy()))
-        whole.add(panels[-1][1], 255 * change * fade)
+        _carry(panels[-1][1], whole, face, change, flow, fade)
     return [panels[start : start + _PANELS_IN_A_ROW] for start in range(0, len(panels), _PANELS_IN_A_ROW)]

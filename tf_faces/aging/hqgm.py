@@ -73,6 +73,7 @@ class HQGM(AgingModel):
         age_weight: float = 0.0,
         groups: Sequence[int] = TEN_GROUPS,
         blend: bool = False,
+        sagging_weight: float = 0.0,
         **kwargs: Any,
     ) -> None:
         if adversary not in ADVERSARIES:
@@ -81,7 +82,13 @@ class HQGM(AgingModel):
             raise InputError("the code term needs a code_discriminator; take the variant 'caae'")
         weights = {"pixel": pixel_weight, "feature": feature_weight, "gradient": gradient_weight}
         weights |= {"adversarial": adversarial_weight, "code": code_weight, "variation": variation_weight}
-        weights |= {"keeping": keeping_weight, "greying": greying_weight, "parsing": parsing_weight, "age": age_weight}
+        weights |= {
+            "keeping": keeping_weight,
+            "greying": greying_weight,
+            "sagging": sagging_weight,
+            "parsing": parsing_weight,
+            "age": age_weight,
+        }
         periods = dict.fromkeys(("discriminator", "code_discriminator"), generator_steps)
         names = ["code_discriminator_loss", "balance", "convergence", "k"]
         super().__init__(encoder, decoder, discriminator, weights, groups, blend, names, periods=periods, **kwargs)

@@ -56,10 +56,17 @@ class IPGAN(AgingModel):
         warm_up: int = 0,
         groups: Sequence[int] = FIVE_GROUPS,
         blend: bool = False,
+        sagging_weight: float = 0.0,
         **kwargs: Any,
     ) -> None:
         weights = {"adversarial": adversarial_weight, "feature": feature_weight, "image": image_weight}
-        weights |= {"keeping": keeping_weight, "greying": greying_weight, "parsing": parsing_weight, "age": age_weight}
+        weights |= {
+            "keeping": keeping_weight,
+            "greying": greying_weight,
+            "sagging": sagging_weight,
+            "parsing": parsing_weight,
+            "age": age_weight,
+        }
         kwargs["periods"] = {"lazy terms": lazy_period}
         super().__init__(frozen(encoder), decoder, discriminator, weights, groups, blend, ["gate_open"], **kwargs)
         self.gate, self.smoothness, self.jitter = gate, smoothness, jitter

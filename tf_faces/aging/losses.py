@@ -14,6 +14,7 @@ from tf_faces.training.losses import example_mean
 
 _SURROUNDINGS = [float(name in ("background", "hat", "cloth")) for name in CLASSES]
 _SKIN = [float(name in ("skin", "nose")) for name in CLASSES]
+_BARE = [float(name in ("skin", "nose", "ears", "neck")) for name in CLASSES]
 
 
 def _example_sum(values: tf.Tensor) -> tf.Tensor:
@@ -76,7 +77,8 @@ def greying_loss(
 ) -> tf.Tensor:
     """Not in the papers: the colour that hair keeps beyond its due, which falls to none from the age of 40 to 68.
 
-    Many old people in photos dye their hair, so a discriminator does not ask for this.
+    Many old people in photos dye their hair, so a discriminator does not ask for this. So that the grey stays in
+    the hair, the colour that skin loses beyond a fifth counts too.
     """
     block = face.shape[1] // parsing.shape[1]
     before, after = (tf.nn.avg_pool2d(each, block, block, "VALID") for each in (face, aged))
@@ -86,4 +88,5 @@ def greying_loss(
     )
     excess = tf.nn.relu(after - before * tf.minimum(1.0, then / tf.maximum(now, 0.01)))
     is_hair = tf.cast(tf.cast(parsing, tf.int32) == CLASSES.index("hair"), tf.float32)
-    return example_mean(is_hair * tf.cast(then < now, tf.float32) * excess)
+    spilt = tf.gather(_BARE, tf.cast(parsing, tf.int32)) * tf.nn.relu(0.8 * before - after)
+    return example_mean(is_hair * tf.cast(then < now, tf.float32) * excess + spilt)

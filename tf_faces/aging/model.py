@@ -4,11 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from tf_faces import metrics
 from tf_faces.aging import groups, losses
 from tf_faces.aging.networks import SIZE
+from tf_faces.aging.retouch import in_pixels
+from tf_faces.aging.sagging import sagging_loss
 from tf_faces.errors import InputError
 from tf_faces.layers import call_by_name, chain
 from tf_faces.priors import age, parser
@@ -32,9 +35,9 @@ class AgingModel(AdversarialModel):
         groups: The last age of each group but the oldest.
         blend: Let a label lie between two groups, so that every year counts. Otherwise it is one-hot.
 
-    Both models take four weights that neither paper has: `keeping_weight` and `greying_weight`, for those of
-    `aging.losses`; `parsing_weight`, for the decoder's own map of the face's parts; and `age_weight`, for the years
-    by which the shipped estimator's reading misses the age asked for.
+    Both models take five weights that neither paper has: `keeping_weight`, `greying_weight` and `sagging_weight`, for
+    the losses of those names; `parsing_weight`, for the decoder's own map of the face's parts; and `age_weight`, for
+    the years by which the shipped estimator's reading misses the age asked for.
     """
 
     serving_inputs = (tf.TensorSpec((None, None, None, 3), tf.uint8, "face"), tf.TensorSpec((None,), tf.float32, "age"))
@@ -53,8 +56,9 @@ class AgingModel(AdversarialModel):
     ) -> None:
         if decoder.input["label"].shape[-1] != len(groups) + 1:
             raise InputError(f"the decoder's label must have an entry for each of the {len(groups) + 1} age groups")
-        if weights["parsing"] and "parsing" not in decoder.output:
-            raise InputError("the parsing term needs a decoder that returns a parsing map, as the small one does")
+        for term, output in (("parsing", "parsing"), ("sagging", "flow")):
+            if weights[term] and output not in decoder.output:
+                raise InputError(f"the {term} term needs a decoder that returns a {output} map, as the small one does")
         terms = (f"{term}_loss" for term in (*weights, "discriminator"))
         super().__init__(["loss", *terms, *metric_names, "psnr", "ssim"], **kwargs)
         self.generator = chain(encoder, decoder, outputs=["aged"])
@@ -62,6 +66,7 @@ class AgingModel(AdversarialModel):
         self.term_weights = dict(weights) | ({} if discriminator else {"adversarial": 0.0})
         self.groups = tuple(groups)
         self.blend = blend
+        self._edits: dict[str, Callable[..., Any]] = {}
 
     @property
     def encoder(self) -> keras.Model:
@@ -100,6 +105,21 @@ class AgingModel(AdversarialModel):
         if "from_age" in inputs:
             known["reading"] = age.reading_of(inputs["from_age"])
         return tf.clip_by_value(self.decode(known, self.label(ages), training)["aged"], 0, 1)
+
+    def edit(self, faces: np.ndarray, ages: np.ndarray, from_ages: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The output at each age less that at the present one, and the flow in pixels that is part of that change."""
+        if self.dtype_policy.name not in self._edits:
+            specs = [tf.TensorSpec((None, SIZE, SIZE, 3)), *[tf.TensorSpec((None,))] * 2]
+            self._edits[self.dtype_policy.name] = tf.function(self._edit, input_signature=specs, autograph=False)
+        change, flow = self._edits[self.dtype_policy.name](faces, ages, from_ages)
+        return np.array(change), np.array(flow)
+
+    def _edit(self, faces: tf.Tensor, ages: tf.Tensor, from_ages: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        known = self.encode(faces) | {"reading": age.reading_of(from_ages)}
+        then, now = (self.decode(known, self.label(each)) for each in (ages, from_ages))
+        change = tf.clip_by_value(then["aged"], 0, 1) - tf.clip_by_value(now["aged"], 0, 1)
+        flow = in_pixels(then["flow"]) - in_pixels(now["flow"]) if "flow" in then else tf.zeros_like(faces[..., :2])
+        return change, tf.image.resize(flow, (SIZE, SIZE))
 
     def serve(self, *inputs: tf.Tensor) -> Tensors:
         aged = self.call({"face": resize(as_float(inputs[0]), SIZE), "age": inputs[1]})
@@ -143,6 +163,7 @@ class AgingModel(AdversarialModel):
         return {
             "keeping": lambda: losses.keeping_loss(face, decoded()["aged"], parsing),
             "greying": lambda: losses.greying_loss(face, decoded()["aged"], parsing, batch["age"], wanted),
+            "sagging": lambda: sagging_loss(decoded()["flow"], parsing, batch["age"], wanted),
             "parsing": lambda: label_map_loss(parsing, decoded()["parsing"]),
             "age": lambda: tf.abs(age.years(self.loss_network("age")(decoded()["aged"])) - wanted),
         }
@@ -154,7 +175,7 @@ class AgingModel(AdversarialModel):
 
     @property
     def _needs_parsing(self) -> bool:
-        return any(self.term_weights[term] for term in ("keeping", "greying", "parsing"))
+        return any(self.term_weights[term] for term in ("keeping", "greying", "sagging", "parsing"))
 
     def preview(self, data: Any) -> Tensors:
         faces, ages = _faces_and_ages(data[0])

@@ -1,9 +1,9 @@
 """The networks of both models and both recipes.
 
 Each takes a dictionary, and asks by name for what it needs: the `face`, its age `label`, or anything that the
-encoder returned. An encoder returns `z` at least, and a decoder returns `aged` and perhaps `parsing`. A BEGAN
-discriminator returns a picture. Any other returns maps of logits, with a channel for each age group: one map, or
-lists of them under `age` and `realism`, of which only the first are taught to refuse a real face of the wrong age.
+encoder returned. An encoder returns `z` at least, and a decoder returns `aged` and perhaps `parsing` and `flow`. A
+BEGAN discriminator returns a picture. Any other returns maps of logits, with a channel for each age group: one map,
+or lists of them under `age` and `realism`, of which only the first are taught to refuse a real face of the wrong age.
 """
 
 from collections.abc import Sequence
@@ -15,15 +15,11 @@ from tf_faces.aging.groups import TEN_GROUPS
 from tf_faces.aging.passage import Passage
 from tf_faces.aging.retouch import Retouch
 from tf_faces.datasets.celebamask import CLASSES
-from tf_faces.layers import FoldPixels, conv, frozen, relu, upsample
+from tf_faces.layers import EvenPhases, FoldPixels, conv, frozen, named_inputs, relu, upsample
 from tf_faces.priors import age, backbones
 
 SIZE = 128
 _FEATURES = {"fine": (32, 32, 64), "middle": (16, 16, 128), "z": (8, 8, 256)}
-
-
-def _inputs(**shapes: tuple[int, ...]) -> dict[str, KerasTensor]:
-    return {name: keras.Input(shape, name=name) for name, shape in shapes.items()}
 
 
 def _signed(pixels: KerasTensor) -> KerasTensor:
@@ -62,27 +58,27 @@ def _encoded(face: KerasTensor, width: int, code: int) -> KerasTensor:
 
 def paper_encoder(width: int = 64, code: int = 50) -> keras.Model:
     """HQGM's: 5×5 convolutions of stride 2, down to `z`."""
-    inputs = _inputs(face=(SIZE, SIZE, 3))
+    inputs = named_inputs(face=(SIZE, SIZE, 3))
     return keras.Model(inputs, {"z": _encoded(inputs["face"], width, code)}, name="encoder")
 
 
 def paper_decoder(width: int = 64, code: int = 50, groups: int = 10, normalised: bool = False) -> keras.Model:
     """From `z` and the label alone: HQGM's decoder or, `normalised`, DCGAN's generator for IPGAN."""
-    inputs = _inputs(z=(code,), label=(groups,))
+    inputs = named_inputs(z=(code,), label=(groups,))
     aged = _drawn(_with_label(inputs["z"], inputs["label"]), width, normalised)
     return keras.Model(inputs, {"aged": aged}, name="decoder")
 
 
 def paper_autoencoder(width: int = 64, code: int = 50, groups: int = 10) -> keras.Model:
     """HQGM's discriminator: BEGAN's autoencoder, told the age."""
-    inputs = _inputs(face=(SIZE, SIZE, 3), label=(groups,))
+    inputs = named_inputs(face=(SIZE, SIZE, 3), label=(groups,))
     code_and_label = _with_label(_encoded(inputs["face"], width, code), inputs["label"])
     return keras.Model(inputs, _drawn(code_and_label, width), name="discriminator")
 
 
 def paper_discriminator(width: int = 64, groups: int = 10) -> keras.Model:
     """DCGAN's, with a verdict for each age group."""
-    inputs = _inputs(face=(SIZE, SIZE, 3))
+    inputs = named_inputs(face=(SIZE, SIZE, 3))
     x = conv(_signed(inputs["face"]), width, 5, stride=2, activation="leaky_relu")
     for times in (2, 4, 8, 8):
         x = layers.LeakyReLU(0.2)(_batch_norm(conv(x, times * width, 5, stride=2, use_bias=False)))
@@ -118,7 +114,7 @@ def _steered(x: KerasTensor, style: KerasTensor, blocks: int) -> KerasTensor:
 
 def small_encoder() -> keras.Model:
     """The shipped ResNet's three maps, and the shipped estimator's logits as `reading`. Both are frozen."""
-    inputs = _inputs(face=(SIZE, SIZE, 3))
+    inputs = named_inputs(face=(SIZE, SIZE, 3))
     outputs = backbones.shipped()(inputs) | {"reading": age.pretrained()(inputs["face"])}
     return frozen(keras.Model(inputs, outputs, name="small_encoder"))
 
@@ -128,7 +124,7 @@ def small_decoder(width: int = 48, groups: Sequence[int] = TEN_GROUPS) -> keras.
 
     A decoder that is told only the age to reach leaves alone every face that it mistakes for that age.
     """
-    inputs = _inputs(face=(SIZE, SIZE, 3), label=(len(groups) + 1,), reading=age.KNOTS.shape, **_FEATURES)
+    inputs = named_inputs(face=(SIZE, SIZE, 3), label=(len(groups) + 1,), reading=age.KNOTS.shape, **_FEATURES)
     to_pass, lived = Passage(groups)([inputs["label"], inputs["reading"]])
 
     def passing(x: KerasTensor, width: int) -> KerasTensor:
@@ -149,8 +145,9 @@ def small_decoder(width: int = 48, groups: Sequence[int] = TEN_GROUPS) -> keras.
     x = _steered(layers.add([x, conv(layers.Softmax()(parsing), width, 1, gain=13)]), style, 1)
     x, head = passing(x, 2 * width), {"gain": 0, "use_bias": False}
     flow = conv(layers.AveragePooling2D(2)(x), 2, name="flow_head", **head)
-    tone, shade = conv(x, 3, name="tone_head", **head), upsample(x, 1, 4, 3, name="shade_head", **head)
-    outputs = {"aged": Retouch()([inputs["face"], flow, tone, shade]), "parsing": parsing}
+    tone = conv(x, 3, name="tone_head", **head)
+    shade = upsample(x, 1, 4, 3, name="shade_head", kernel_constraint=EvenPhases(1), **head)
+    outputs = {"aged": Retouch()([inputs["face"], flow, tone, shade]), "parsing": parsing, "flow": flow}
     return keras.Model(inputs, outputs, name="decoder")
 
 
@@ -159,7 +156,7 @@ def small_discriminator(width: int = 48, groups: int = 10) -> keras.Model:
 
     Those maps are quick to show a flaw, but a fine herringbone pattern passes for old age on them.
     """
-    inputs = _inputs(face=(SIZE, SIZE, 3), **_FEATURES)
+    inputs = named_inputs(face=(SIZE, SIZE, 3), **_FEATURES)
 
     def layer(x: KerasTensor, thirds: int, size: int = 3, stride: int = 1) -> KerasTensor:
         return conv(x, thirds * width // 3, size, stride, gain=2, activation="leaky_relu")
@@ -189,7 +186,7 @@ def small_discriminator(width: int = 48, groups: int = 10) -> keras.Model:
 
 def small_autoencoder(width: int = 48, groups: int = 10) -> keras.Model:
     """BEGAN's discriminator at low resolution. It is given only a blurred face to start from."""
-    inputs = _inputs(face=(SIZE, SIZE, 3), label=(groups,))
+    inputs = named_inputs(face=(SIZE, SIZE, 3), label=(groups,))
     style = layers.Dense(width, "silu")(_signed(keras.ops.cumsum(inputs["label"], axis=-1)))
     x = _steered(conv(FoldPixels(8)(inputs["face"]), width, 1), style, 1)
     x = _steered(conv(x, 2 * width, 2, stride=2), style, 1)

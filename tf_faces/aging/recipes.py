@@ -10,7 +10,7 @@ from tf_faces.aging import networks
 from tf_faces.aging.groups import TEN_GROUPS
 from tf_faces.priors import backbones
 from tf_faces.training.adversarial import Recipe
-from tf_faces.training.muon import ConvMuon
+from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
 Arguments = dict[str, Any]
 _RATE = 2e-4
@@ -49,6 +49,7 @@ def _small() -> Arguments:
         "blend": True,
         "keeping_weight": 10.0,
         "greying_weight": 12.0,
+        "sagging_weight": 2.0,
         "parsing_weight": 0.3,
     }
 
@@ -74,7 +75,7 @@ def _small_hqgm() -> Arguments:
 def _small_ipgan() -> Arguments:
     return _small() | {
         "discriminator": networks.small_discriminator(),
-        "feature_weight": 0.001,
+        "feature_weight": 0.0007,
         "image_weight": 0.003,
         "age_weight": 0.003,
         "smoothness": 0.15,
@@ -85,8 +86,7 @@ def _small_ipgan() -> Arguments:
 
 def _small_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
     rate, momentum = (6e-4, 0.7) if player == "generator" else (1.2e-3, 0.5)
-    matmul_dtype = "bfloat16" if compute_dtype == "bfloat16" else "float32"
-    return ConvMuon(rate, matmul_dtype, momentum, beta_1=0.0, beta_2=0.99, weight_decay=0.1)
+    return ConvMuon(rate, matmul_dtype_for(compute_dtype), momentum, beta_1=0.0, beta_2=0.99, weight_decay=0.1)
 
 
 def _with_gan(recipe: str) -> Arguments:
@@ -105,6 +105,7 @@ def _caae(recipe: str) -> Arguments:
         "age_weight": 0.0,
         "keeping_weight": 0.0,
         "greying_weight": 0.0,
+        "sagging_weight": 0.0,
         "parsing_weight": 0.0,
         "pixel_weight": 1.0,
     }

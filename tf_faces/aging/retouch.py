@@ -25,7 +25,7 @@ class Retouch(keras.Layer):
     def call(self, inputs: list[tf.Tensor]) -> tf.Tensor:
         pixels, flow, tone, shade = (tf.cast(each, tf.float32) for each in inputs)
         side = pixels.shape[1]
-        moved = warp(pixels, tf.image.resize(REACH * tf.tanh(flow / 4), (side, side)))
+        moved = warp(pixels, tf.image.resize(in_pixels(flow), (side, side)))
         drain, curve, light = tf.unstack(tf.image.resize(tone, (side, side)), axis=-1)
         grey = 0.299 * moved[0] + 0.587 * moved[1] + 0.114 * moved[2]
         gain = tf.exp(1.5 * tf.tanh(light / 4 + shade[..., 0] / 12))
@@ -36,6 +36,10 @@ class Retouch(keras.Layer):
 
     def compute_output_spec(self, inputs: list[KerasTensor]) -> KerasTensor:
         return KerasTensor(inputs[0].shape, "float32")
+
+
+def in_pixels(flow: tf.Tensor) -> tf.Tensor:
+    return REACH * tf.tanh(tf.cast(flow, tf.float32) / 4)
 
 
 def warp(pixels: tf.Tensor, flow: tf.Tensor) -> list[tf.Tensor]:

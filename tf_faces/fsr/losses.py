@@ -2,14 +2,9 @@
 
 import tensorflow as tf
 
-from tf_faces.training.losses import example_mean, l1
+from tf_faces.training.losses import example_mean, l1, rmse
 
-
-def _rmse(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
-    return tf.sqrt(example_mean(tf.square(target - output)) + 1e-8)
-
-
-DISTANCES = {"l1": l1, "rmse": _rmse}
+DISTANCES = {"l1": l1, "rmse": rmse}
 
 
 def pixel_loss(face: tf.Tensor, output: tf.Tensor, distance: str = "l1") -> tf.Tensor:

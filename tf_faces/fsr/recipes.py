@@ -6,7 +6,7 @@ import keras
 
 from tf_faces.fsr import networks
 from tf_faces.training.adversarial import Recipe
-from tf_faces.training.muon import ConvMuon
+from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
 
 def _paper() -> dict[str, Any]:
@@ -39,8 +39,7 @@ def _small() -> dict[str, Any]:
 def _small_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
     if player == "discriminator":
         return keras.optimizers.Adam(2e-3, beta_1=0.5, beta_2=0.99)
-    matmul_dtype = "bfloat16" if compute_dtype == "bfloat16" else "float32"
-    return ConvMuon(1e-3, matmul_dtype, beta_2=0.99, epsilon=1e-9, weight_decay=0.1)
+    return ConvMuon(1e-3, matmul_dtype_for(compute_dtype), beta_2=0.99, epsilon=1e-9, weight_decay=0.1)
 
 
 RECIPES = {

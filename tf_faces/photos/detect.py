@@ -21,7 +21,7 @@ FRAME_PER_BOX = 1.44
 HEAD_PER_FRAME, HEAD_RISE = 1.2, 0.06  # The rise is a share of the frame's side.
 THRESHOLDS = (0.6, 0.7, 0.8)
 
-_LENIENT = (0.5, 0.15, 0.1)
+LENIENT = (0.5, 0.15, 0.1)
 _TINY_FACE = 24
 _CELL, _STRIDE = 12, 2  # The first network scores 12-pixel windows, 2 pixels apart.
 _SCALE_STEP = 0.709
@@ -55,13 +55,11 @@ def find_faces(
 
     MTCNN is unsure of a tiny, noisy face. Given `enhance`, which sharpens a frame, it gets a second look at each.
     """
-    if min_face is not None and not min_face >= SMALLEST_FACE:
-        raise InputError(f"--min-face must be at least {SMALLEST_FACE} pixels, got {min_face}")
-    min_face = min_face or DEFAULT_FACE_SHARE * min(photo.pixels.shape[:2])
+    min_face = smallest_face(photo.pixels, min_face)
     if enhance is None or min_face > _TINY_FACE / 2:
         (faces,) = detect([photo.pixels], min_face)
     else:
-        (faces,) = detect([photo.pixels], min_face, thresholds=_LENIENT)
+        (faces,) = detect([photo.pixels], min_face, thresholds=LENIENT)
         faces = [face for face in faces if _holds_up(face, photo.pixels, enhance)]
     if not faces:
         raise NoFaceError(
@@ -69,6 +67,18 @@ def find_faces(
             "or a lower --min-face if the faces are very small"
         )
     return faces
+
+
+def smallest_face(pixels: np.ndarray, min_face: float | None) -> float:
+    if min_face is not None and not min_face >= SMALLEST_FACE:
+        raise InputError(f"--min-face must be at least {SMALLEST_FACE} pixels, got {min_face}")
+    return min_face or DEFAULT_FACE_SHARE * min(pixels.shape[:2])
+
+
+def surest(faces: Sequence[Face]) -> list[Face]:
+    """For edits that do harm to what is not a face: those of which MTCNN is 90% sure, or else the likeliest."""
+    bar = min(0.9, max(face.confidence for face in faces))
+    return [face for face in faces if face.confidence >= bar]
 
 
 def _holds_up(face: Face, pixels: np.ndarray, enhance: Callable[[np.ndarray], np.ndarray]) -> bool:

@@ -42,6 +42,10 @@ class Head(NamedTuple):
         turn = np.array([[cos, -sin], [sin, cos]]) * zoom * self.side / size
         return np.column_stack([turn, zoom * (self.centre - origin) - 0.5 - turn.sum(axis=1) * (size - 1) / 2])
 
+    def place(self, shares: np.ndarray) -> np.ndarray:
+        """Where (x, y) points of a `cut`, as shares of its side, lie in the picture."""
+        return (shares - 0.5) @ self._matrix(1, (0, 0))[:, :2].T + self.centre
+
     def cut(self, picture: np.ndarray, size: int) -> np.ndarray:
         bounds = self.bounds
         side = round(bounds.side * size / self.side)
@@ -57,6 +61,15 @@ class Head(NamedTuple):
         near = [head for head in heads if math.dist(head.centre, self.centre) < head.side + self.side]
         claims = [(np.square((places - head.centre) / head.side).sum(axis=-1) + 1e-3) ** -6 for head in (self, *near)]
         return (claims[0] / sum(claims[1:]))[..., None].astype(np.float32) * crop.feather(size, _FADE * size)
+
+    def move(self, picture: np.ndarray, flow: np.ndarray) -> None:
+        """Redraw this head in place, each pixel from its own place plus the (x, y) flow, in the flow's own pixels."""
+        rows, columns = self.bounds.overlap(picture)[0]
+        window, matrix = picture[rows, columns], self._matrix(len(flow), (columns.start, rows.start))
+        places = cv2.warpAffine((flow @ matrix[:, :2].T).astype(np.float32), matrix, window.shape[1::-1])
+        places[..., 0] += np.arange(window.shape[1])
+        places[..., 1] += np.arange(window.shape[0])[:, None]
+        window[:] = cv2.remap(window, places[..., 0], places[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
     def add(self, picture: np.ndarray, change: np.ndarray) -> None:
         """Add a change to this head, in grey levels and at any size, to the picture in place."""

@@ -11,6 +11,10 @@ def l1(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
     return example_mean(tf.abs(target - output))
 
 
+def rmse(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
+    return tf.sqrt(example_mean(tf.square(target - output)) + 1e-8)
+
+
 def judged_real(logits: tf.Tensor) -> tf.Tensor:
     """−log D: the discriminator's loss on real faces, and the generator's (non-saturating) loss on its own."""
     return example_mean(tf.nn.softplus(-tf.cast(logits, tf.float32)))

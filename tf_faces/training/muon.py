@@ -6,6 +6,11 @@ import keras
 import tensorflow as tf
 
 
+def matmul_dtype_for(compute_dtype: str) -> str:
+    """float16 has too little range."""
+    return "bfloat16" if compute_dtype == "bfloat16" else "float32"
+
+
 @keras.saving.register_keras_serializable("tf_faces")
 class ConvMuon(keras.optimizers.Adam):
     """Muon (Jordan et al., 2024) for hidden kernels, and Adam for biases and for layers named `*_head`.
