@@ -15,7 +15,7 @@ from PIL import Image
 from skimage.data import astronaut
 
 COMMAND = [sys.executable, "-m", "tf_faces.cli.main"]
-OPTIONS = {"restore": [], "age": ["--to", "70"]}
+OPTIONS = {"restore": [], "age": ["--to", "70"], "inpaint": ["--region", "eyes"]}
 
 
 def photo(width: int, height: int, face_share: float = 1) -> np.ndarray:
@@ -57,13 +57,16 @@ def time_commands(command: str, folder: Path) -> None:
 
 
 def time_python(command: str) -> None:
-    from tf_faces import aging, fsr
+    from tf_faces import aging, fsr, inpaint
     from tf_faces.training import fastest_precision
 
     random, count = np.random.default_rng(0), 1024
     if command == "restore":
         model, edit = fsr.MultiPriorFSR.from_preset(), fsr.restore
         faces = random.random((count, 16, 16, 3), np.float32)
+    elif command == "inpaint":
+        model, edit = inpaint.CascadeGAN.from_preset(), partial(inpaint.fill, region="eyes")
+        faces = {"face": random.random((count, 128, 128, 3), np.float32), "mask": np.ones((count, 128, 128), bool)}
     else:
         model, edit = aging.IPGAN.from_preset(), partial(aging.reage, age=70)
         faces = {"face": random.random((count, 128, 128, 3), np.float32), "age": np.full(count, 70.0)}
@@ -77,6 +80,11 @@ def time_python(command: str) -> None:
         "1 megapixel, one face": (photo(1000, 1000), {}),
         "1 megapixel, 49 faces": (photo(1000, 1000, 1 / 7), {"min_face": 20}),
     }
+    if command == "inpaint":
+        for label, pixels in {"1 megapixel": photo(1000, 1000), "12 megapixels": photo(4000, 3000)}.items():
+            mask, unit = np.zeros(pixels.shape[:2], bool), len(pixels) / 512
+            mask[round(82 * unit) : round(158 * unit), round(190 * unit) : round(260 * unit)] = True
+            cases[f"{label}, a masked face"] = pixels, {"mask": mask, "region": None}
     for label, (pixels, options) in cases.items():
         seconds = median_seconds(partial(edit, pixels, **options))
         print(f"{'in Python, ' + label:44} {seconds:.3f} s")

@@ -9,11 +9,13 @@ import pytest
 from PIL import Image
 
 from tests.aging.tiny import tiny
+from tests.inpaint import tiny as tiny_inpaint
 from tests.support import portrait, same, shrunk, state, tiny_fsr
-from tf_faces import aging, fsr
+from tf_faces import aging, fsr, inpaint
 from tf_faces.aging.recipes import IPGAN_RECIPES
 from tf_faces.cli.main import main
 from tf_faces.fsr.recipes import RECIPES
+from tf_faces.inpaint.recipes import RECIPES as INPAINT_RECIPES
 from tf_faces.training.callbacks import Budget
 
 
@@ -39,7 +41,15 @@ def in_a_new_process(*arguments):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["restore a.jpg -o b.jpg", "restore a.jpg -o b.jpg --scale 0", "age a.jpg -o b.jpg --to 200", "train", "demo -o x"],
+    [
+        "restore a.jpg -o b.jpg",
+        "restore a.jpg -o b.jpg --scale 0",
+        "age a.jpg -o b.jpg --to 200",
+        "train",
+        "demo -o x",
+        "inpaint a.jpg -o b.jpg --region ears",
+        "inpaint a.jpg -o b.jpg --mask m.png",
+    ],
 )
 def test_a_mistake_is_one_line_and_does_not_wait_for_tensorflow(arguments):
     result = in_a_new_process(*arguments.split())
@@ -154,6 +164,38 @@ def test_an_aging_model_trains_and_is_scored_on_a_folder_with_a_csv(folder, caps
     untrained, preset = raw_scores("--model", "run/model.keras"), raw_scores()
     assert (untrained["same_person"], preset["same_person"]) == ("0.000", "1.000")
     assert float(untrained["psnr"]) < 15 < float(preset["psnr"])
+
+
+def test_inpaint_fills_tells_and_spares_the_mask(capsys):
+    mask = np.zeros((256, 256), bool)
+    mask[90:115, 95:165] = mask[235:, :30] = True
+    Image.fromarray(portrait()).save("me.png")
+    Image.fromarray(mask).save("mask.png")
+    assert main(["inpaint", "me.png", "--mask", "mask.png", "-o", "out.png"]) == 0
+    assert "1 face (" in capsys.readouterr().out
+    assert np.array_equal(Image.open("out.png"), inpaint.fill_photo(portrait(), mask).photo.pixels)
+    assert main(["inpaint", "me.png", "--mask", "mask.png", "-o", "mask.png"]) == 1
+    assert "would overwrite the input mask.png" in capsys.readouterr().err
+
+
+def test_an_inpainting_model_trains_resumes_and_is_scored(folder, capsys, monkeypatch):
+    def arguments():
+        return keras.saving.deserialize_keras_object(tiny_inpaint.tiny(adversarial_weight=0).get_config())
+
+    monkeypatch.setitem(INPAINT_RECIPES, "paper", replace(INPAINT_RECIPES["paper"], arguments=arguments))
+    for steps in "12":
+        assert (
+            main(["train", "inpaint", "--recipe", "paper", "--data", str(folder), "-o", "run", "--steps", steps]) == 0
+        )
+    assert "from step 1" in capsys.readouterr().out
+
+    def scores(*options):
+        assert main(["evaluate", "inpaint", "--data", str(folder), "--masks", "centre, M2", "--json", *options]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    untrained, preset = scores("--model", "run/model.keras"), scores()
+    assert untrained["M2"]["psnr_gain"] < 0 < preset["M2"]["psnr_gain"]
+    assert preset["centre"]["hole_psnr"] == pytest.approx(preset["centre"]["psnr"] - 6.0206, abs=1e-3)
 
 
 @pytest.mark.parametrize("arguments", ["evaluate hqgm --degradation Bic", "train ipgan -o run --features imagenet"])

@@ -135,3 +135,20 @@ def test_both_celebamask_layouts_give_the_same_labels(tmp_path):
     assert [celebamask.CLASSES[merged[at]] for at in ((0, 60), (150, 60), (300, 300), (300, 0))] == [
         "background", "skin", "eyes", "hair",
     ]  # fmt: skip
+
+
+def test_celeba_hq_follows_celebas_partition_and_skips_the_label_maps(tmp_path):
+    for name in (*(f"CelebA-HQ-img/{number}.jpg" for number in range(4)), "CelebAMask-HQ-mask-anno/0/00000_hair.png"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert len(list_examples(tmp_path, "all")) == 4
+    rows = [f"{number}    {index}    {index + 1}.jpg\r\n" for number, index in enumerate((182637, 162769, 162770, 7))]
+    mapping = tmp_path / "CelebA-HQ-to-CelebA-mapping.txt"
+    mapping.write_text("idx    orig_idx    orig_file\r\n" + "".join(rows))
+    sides = [
+        [example.path.stem for example in list_examples(tmp_path, side)] for side in ("train", "validation", "test")
+    ]
+    assert sides == [["1", "3"], ["2"], ["0"]]
+    mapping.write_text("".join(rows[:3]))
+    with pytest.raises(InputError, match=r"no row for 3\.jpg"):
+        list_examples(tmp_path)

@@ -47,3 +47,9 @@ def test_a_folders_photos_keep_their_names():
 def test_unsafe_plans_are_refused(inputs, out, message):
     with pytest.raises(InputError, match=message):
         planned(*inputs, out=out)
+
+
+def test_a_mask_in_the_folder_is_no_photo_to_edit(tmp_path):
+    for name in ("a.png", "mask.png"):
+        (tmp_path / name).touch()
+    assert list(plan([tmp_path], str(tmp_path / "out"), [tmp_path / "mask.png"])) == [tmp_path / "a.png"]

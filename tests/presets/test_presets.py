@@ -14,6 +14,8 @@ def test_every_preset_is_small_and_has_a_card():
         "age-judge",
         "hqgm",
         "ipgan",
+        "inpaint",
+        "locator",
         *MultiPriorFSR.preset_names,
     }
     assert max(sizes.values()) <= 8e6

@@ -8,21 +8,32 @@ import numpy as np
 import pytest
 
 from tests.support import same, state
+from tf_faces.aging import HQGM, IPGAN
+from tf_faces.fsr import MultiPriorFSR
+from tf_faces.inpaint import CascadeGAN
 from tf_faces.training import Checkpoint
 
 
-@pytest.mark.parametrize("name", ["fsr-0.1.0.zip", "hqgm-0.2.0.zip", "ipgan-0.2.0.zip"])
-def test_what_a_release_stored_opens_whole(name, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("fsr-0.1.0.zip", MultiPriorFSR),
+        ("hqgm-0.2.0.zip", HQGM),
+        ("ipgan-0.2.0.zip", IPGAN),
+        ("inpaint-0.3.0.zip", CascadeGAN),
+    ],
+)
+def test_what_a_release_stored_opens_whole(name, kind, tmp_path):
     shutil.unpack_archive(Path(__file__).with_name(name), tmp_path)
     model = keras.saving.load_model(tmp_path / "model.keras")
     stored = state(model)
     with np.load(tmp_path / "expected.npz") as expected:
-        inputs = expected["small"] if "small" in expected else {key: expected[key] for key in ("face", "age")}
-        outputs = expected["restored" if "small" in expected else "aged"]
+        inputs = expected.get("small", {key: expected[key] for key in ("face", "age", "mask") if key in expected})
+        (outputs,) = (expected[key] for key in ("restored", "aged", "filled") if key in expected)
         np.testing.assert_allclose(model(inputs)[:, ::8, ::8], outputs, atol=1e-5)
         np.testing.assert_allclose([np.abs(value).sum() for value in stored], expected["sums"], rtol=1e-5)
 
-    blank = type(model).from_config(model.get_config())
+    blank = kind.from_config(model.get_config())
     blank.compile()
     checkpoint = Checkpoint(tmp_path)
     assert checkpoint.restore(blank)

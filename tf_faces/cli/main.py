@@ -7,14 +7,16 @@ import click
 
 from tf_faces import __version__
 from tf_faces.cli.model_commands import evaluate, train
-from tf_faces.cli.photo_commands import age, demo, restore
+from tf_faces.cli.photo_commands import age, demo, inpaint, restore
 from tf_faces.errors import InputError
 
 
-@click.group(commands=[restore, age, demo, train, evaluate], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[restore, age, inpaint, demo, train, evaluate], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="tf-faces")
 def commands() -> None:
-    """Restore or age faces in photos with trained presets, or train on your own."""
+    """Restore, age or fill in faces in photos with trained presets, or train on your own."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -13,6 +13,10 @@ from tf_faces.cli import tasks
 _COUNT = click.IntRange(min=1)
 
 
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
 def _on_a_dataset(command: Callable[..., None]) -> Callable[..., None]:
     folder = click.Path(exists=True, file_okay=False, path_type=Path)
     degradations = click.Choice(["photo", "Bic", "BicN", "BBicN"])
@@ -21,6 +25,7 @@ def _on_a_dataset(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--partition", type=click.Choice(["official", "paper"]), help="For fsr: CelebA's.  [default: official]"
         ),
+        click.option("--masks", metavar="KIND,...", type=_names, help="For inpaint: M1 to M4, half, strokes and more."),
         click.option("--data", required=True, type=folder, help="A public dataset, or any folder of photos."),
         click.argument("name", type=click.Choice(list(tasks.TASKS))),
     ):
@@ -61,11 +66,12 @@ def train(
     weights: Sequence[tuple[str, float]],
     degradation: str | None,
     partition: str | None,
+    masks: list[str] | None,
     features: str | None,
     **options: Any,
 ) -> None:
     """Train a model. Run the same command again to resume it."""
-    options["data_options"] = _given({"degradation": degradation, "partition": partition})
+    options["data_options"] = _given({"degradation": degradation, "partition": partition, "masks": masks})
     options["model_options"] = _given({"features": features})
     file = tasks.load(name).train(data, out, weights=dict(weights), **options)
     click.echo(f"Wrote {file}")

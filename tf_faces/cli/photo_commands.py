@@ -9,6 +9,7 @@ import click
 
 from tf_faces.cli import tasks
 from tf_faces.errors import InputError
+from tf_faces.photos.regions import REGIONS
 
 if TYPE_CHECKING:
     from tf_faces.photos.io import Edit, Photo
@@ -18,7 +19,12 @@ _YEARS = click.FloatRange(0, 120)
 _YEARS.name = "number of years"
 
 
-def _edit_each(inputs: Sequence[Path], out: str, load_editor: Callable[[], Callable[["Photo"], "Edit"]]) -> None:
+def _edit_each(
+    inputs: Sequence[Path],
+    out: str,
+    load_editor: Callable[[], Callable[["Photo"], "Edit"]],
+    also_read: Sequence[Path] = (),
+) -> None:
     """A photo that fails does not stop the rest. The editor is loaded when the first photo has been read."""
     from tf_faces.photos import batch, io
 
@@ -32,12 +38,12 @@ def _edit_each(inputs: Sequence[Path], out: str, load_editor: Callable[[], Calla
     def edit_and_write(editor: Callable[["Photo"], "Edit"], photo: "Photo", target: Path) -> bool:
         edit = editor(photo)
         io.write(edit.photo, target)
-        note = f" ({edit.untouched} large enough already, and only resized)" if edit.untouched else ""
+        note = f" ({edit.note})" if edit.note else ""
         click.echo(f"{photo.name} -> {target}: {edit.faces} face{'s' * (edit.faces != 1)}{note}")
         return True
 
     load_editor = cache(load_editor)
-    targets, done = batch.plan(inputs, out), 0
+    targets, done = batch.plan(inputs, out, also_read), 0
     for source, target in targets.items():
         if photo := attempt(io.read, source):
             done += bool(attempt(edit_and_write, load_editor(), photo, target))
@@ -101,6 +107,33 @@ def age(inputs: Sequence[Path], out: str, model: str | None, **options: Any) -> 
         return lambda photo: reage_photo(photo, model=network, **options)
 
     _edit_each(inputs, out, load_editor)
+
+
+@click.command()
+@_on_photos
+@click.option("--mask", type=PATH, metavar="FILE", help="Of the photo's size: white or transparent where to fill.")
+@click.option("--region", type=click.Choice(list(REGIONS)), metavar="NAME", help=f"Of each face: {', '.join(REGIONS)}.")
+@click.option("--model", metavar="PRESET|FILE", help="inpaint (the default), or a .keras file.")
+def inpaint(inputs: Sequence[Path], out: str, mask: Path | None, model: str | None, **options: Any) -> None:
+    """Fill a hole in photos, drawing the faces that it hides.
+
+    IN is photos, or folders of photos. With no --mask or --region, the hole is where each is transparent.
+    """
+    from tf_faces.photos import holes
+
+    if mask and options["region"]:
+        raise click.UsageError("give --mask or --region, and not both")
+    hole = holes.read(mask) if mask else None
+
+    def load_editor() -> Callable[["Photo"], "Edit"]:
+        tasks.start_tensorflow()
+        from tf_faces.inpaint import CascadeGAN, fill_photo
+        from tf_faces.training.loading import resolve
+
+        network = resolve(CascadeGAN, model)
+        return lambda photo: fill_photo(photo, hole, model=network, **options)
+
+    _edit_each(inputs, out, load_editor, [mask] if mask else [])
 
 
 @click.command()

@@ -12,6 +12,7 @@ TASKS = {
     "fsr": "tf_faces.fsr:TASK",
     "hqgm": "tf_faces.aging:HQGM_TASK",
     "ipgan": "tf_faces.aging:IPGAN_TASK",
+    "inpaint": "tf_faces.inpaint:TASK",
 }
 
 

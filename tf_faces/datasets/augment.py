@@ -19,8 +19,10 @@ class View(NamedTuple):
     height: tf.Tensor
     tilt: tf.Tensor
 
-    def sample(self, image: tf.Tensor, size: int, interpolation: str = "BILINEAR") -> tf.Tensor:
-        """The view as `size` × `size` pixels. The crop's edge is repeated past it."""
+    def sample(
+        self, image: tf.Tensor, size: int, interpolation: str = "BILINEAR", fill_mode: str = "NEAREST"
+    ) -> tf.Tensor:
+        """The view as `size` × `size` pixels. By default, the crop's edge is repeated past it."""
         side = image.shape[0]
         cos, sin = tf.cos(self.tilt) * side / size, tf.sin(self.tilt) * side / size
         xx, xy, yx, yy = self.width * cos, -self.height * sin, self.width * sin, self.height * cos
@@ -33,9 +35,35 @@ class View(NamedTuple):
             output_shape=(size, size),
             fill_value=0.0,
             interpolation=interpolation,
-            fill_mode="NEAREST",
+            fill_mode=fill_mode,
         )
         return tf.ensure_shape(sampled[0], (size, size, image.shape[-1]))
+
+    def inside(self) -> "View":
+        """Moved, if it is not tilted, so as not to run off the crop."""
+        room = (1 - tf.abs(self.width)) / 2, (1 - self.height) / 2
+        return self._replace(
+            x=tf.clip_by_value(self.x, -room[0], room[0]), y=tf.clip_by_value(self.y, -room[1], room[1])
+        )
+
+    def resize(self, image: tf.Tensor, size: int) -> tf.Tensor:
+        """A view that is `inside` and not tilted, as floats. By Lanczos, which is sharper than `sample`."""
+        spans = tf.stack([self.height, tf.abs(self.width)])
+        corner = 0.5 + tf.stack([self.y, self.x]) - spans / 2
+        resized = tf.raw_ops.ScaleAndTranslate(
+            images=image[None],
+            size=(size, size),
+            scale=size / spans / image.shape[0],
+            translation=-corner * size / spans,
+        )
+        window = tf.ensure_shape(resized[0], (size, size, image.shape[-1]))
+        return tf.cond(tf.less(self.width, 0), lambda: tf.reverse(window, [1]), lambda: window)
+
+    def locate(self, points: tf.Tensor) -> tf.Tensor:
+        """Where (x, y) points of the crop lie in the view. Both are shares of a side, from the top left."""
+        x, y = points[:, 0] - 0.5 - self.x, points[:, 1] - 0.5 - self.y
+        cos, sin = tf.cos(self.tilt), tf.sin(self.tilt)
+        return tf.stack([(cos * x + sin * y) / self.width, (cos * y - sin * x) / self.height], axis=1) + 0.5
 
     def slice(self, image: tf.Tensor, size: int) -> tf.Tensor:
         """The view to the nearest pixel, with no zoom or tilt, and so with no loss of sharpness."""
@@ -54,7 +82,7 @@ def random_view(seed: tf.Tensor, span: float | tf.Tensor, shift: float, zoom: fl
     normal = tf.clip_by_value(tf.random.stateless_normal([6], branch(seed, 1)), -2.5, 2.5)
     x, y, scale, stretch, angle, mirror = tf.unstack(normal)
     width, height = (span * tf.exp(zoom * (scale + sign * stretch / 6)) for sign in (1, -1))
-    return View(shift * x, shift * y, tf.where(mirror < 0, -width, width), height, math.radians(tilt) * angle)
+    return View(shift * x, shift * y, tf.where(mirror < 0, -width, width), height, math.pi / 180 * tilt * angle)
 
 
 def head_view(seed: tf.Tensor | None = None, **spreads: float) -> View:

@@ -41,6 +41,12 @@ class Crop:
     stem: str
     square: crop.Square
     large: bool
+    packed_landmarks: bytes  # A quarter of the memory of an array.
+
+    @property
+    def landmarks(self) -> np.ndarray:
+        """A `Face`'s five, as shares of the crop's side."""
+        return np.frombuffer(self.packed_landmarks, np.float32).reshape(5, 2)
 
     @property
     def file(self) -> str:
@@ -134,7 +140,8 @@ class _Index:
     def _outcome(self, example: Example, key: str, record: dict | None) -> Crop | str:
         if record is None:
             return NO_FACE
-        return Crop(example, f"{self.folder}/{key[:2]}/{key}", crop.Square(*record["square"]), record["large"])
+        square, landmarks = crop.Square(*record["square"]), np.array(record["landmarks"], np.float32).tobytes()
+        return Crop(example, f"{self.folder}/{key[:2]}/{key}", square, record["large"], landmarks)
 
     def find(self, example: Example) -> Crop | str | None:
         """What became of this photo as it is now, or None if it has yet to be cropped."""

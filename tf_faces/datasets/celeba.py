@@ -58,12 +58,12 @@ def _official_sides(root: Path, photos: dict[str, Path]) -> dict[str, str]:
     if table is None:
         raise InputError(f"{root}: CelebA's list_eval_partition.txt is missing; download it into this folder")
     sides = {}
-    for number, name, values in _rows(table):
+    for number, name, values in rows(table):
         if name in photos:
             if len(values) != 1 or values[0] not in _SPLIT_CODES:
                 raise InputError(f"{table}, line {number}: expected a file's name and then 0, 1 or 2")
             sides[name] = _SPLIT_CODES[values[0]]
-    _check_listed(table, sides, photos)
+    check_listed(table, sides, photos)
     return sides
 
 
@@ -72,7 +72,7 @@ def _attributes(root: Path, photos: dict[str, Path]) -> dict[str, bytes]:
     if table is None:
         return {}
     columns, attributes = None, {}
-    for number, name, values in _rows(table):
+    for number, name, values in rows(table):
         if name in photos:
             if columns is None:
                 raise InputError(f"{table}: the row that names CelebA's 40 attributes is missing; download it again")
@@ -83,11 +83,11 @@ def _attributes(root: Path, photos: dict[str, Path]) -> dict[str, bytes]:
             header = [cell.lower() for cell in (name, *values)][-len(ATTRIBUTES) :]
             if set(header) == {attribute.lower() for attribute in ATTRIBUTES}:
                 columns = [header.index(attribute.lower()) for attribute in ATTRIBUTES]
-    _check_listed(table, attributes, photos)
+    check_listed(table, attributes, photos)
     return attributes
 
 
-def _check_listed(table: Path, listed: dict, photos: dict[str, Path]) -> None:
+def check_listed(table: Path, listed: dict, photos: dict[str, Path]) -> None:
     if missing := photos.keys() - listed.keys():
         raise InputError(
             f"{table}: no row for {photos[min(missing)].name}; download the list again, or remove the photo"
@@ -99,7 +99,7 @@ def _find_list(root: Path, stem: str) -> Path | None:
     return next((file for suffix in (".txt", ".csv") for file in files if file.name.lower() == stem + suffix), None)
 
 
-def _rows(table: Path) -> Iterator[tuple[int, str, list[str]]]:
+def rows(table: Path) -> Iterator[tuple[int, str, list[str]]]:
     """Each line's number, its first cell without a suffix, and its other cells."""
     try:
         text = table.read_text(encoding="utf-8-sig")

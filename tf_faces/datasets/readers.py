@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from tf_faces.datasets import celeba
+from tf_faces.datasets import celeba, celeba_hq
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
 from tf_faces.photos.io import list_photos
@@ -32,7 +32,7 @@ def checked_folder(path: PathLike, split: str) -> Path:
 
 
 def list_examples(path: PathLike, split: str = "train", partition: str = "official") -> list[Example]:
-    """One split of CelebA or of a plain folder. It may be empty."""
+    """One split of CelebA, of CelebA-HQ or of a plain folder. It may be empty."""
     folder = checked_folder(path, split)
     if partition not in PARTITIONS:
         raise InputError(f"no partition named {partition!r}; choose from {', '.join(PARTITIONS)}")
@@ -40,10 +40,14 @@ def list_examples(path: PathLike, split: str = "train", partition: str = "offici
         return [Example(*labelled) for labelled in celeba.read(root, folder, split, partition)]
     if partition != "official":
         raise InputError(f"{path}: only CelebA has the {partition!r} partition, and this is a plain folder")
+    mapping = folder / celeba_hq.MAPPING
+    if (folder / celeba_hq.IMAGES).is_dir():  # The label maps beside it are no photos.
+        folder /= celeba_hq.IMAGES
     photos = list_photos(folder)
     if not photos:
         raise InputError(f"{path}: no photos in this folder; if it holds an archive, unpack that first")
-    return [Example(photo) for photo in split_by_name(photos, folder, split)]
+    chosen = celeba_hq.in_split(photos, mapping, split) if mapping.exists() else split_by_name(photos, folder, split)
+    return [Example(photo) for photo in chosen]
 
 
 def split_by_name(photos: list[Path], folder: Path, split: str) -> list[Path]:

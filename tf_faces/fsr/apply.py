@@ -75,7 +75,9 @@ def restore_photo(
         patch = crop.resize(face, place.side, place.side, Image.Resampling.LANCZOS)
         crop.paste(pixels, _discounted(patch, crop.cut(pixels, place)), place, fade=0 if aligned else crop.FADE)
     alpha = None if photo.alpha is None else crop.resize(photo.alpha, *size)
-    return io.Edit(replace(photo, pixels=pixels, alpha=alpha), len(frames), len(frames) - len(wanted))
+    untouched = len(frames) - len(wanted)
+    note = f"{untouched} large enough already, and only resized" if untouched else ""
+    return io.Edit(replace(photo, pixels=pixels, alpha=alpha), len(frames), untouched, note)
 
 
 def _factor(scale: int | None, width: int, height: int, aligned: bool) -> float:

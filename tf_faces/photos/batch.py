@@ -9,7 +9,7 @@ from tf_faces.errors import InputError
 from tf_faces.photos.io import FORMATS, file_format, list_photos
 
 
-def plan(inputs: Sequence[Path], destination: str) -> dict[Path, Path]:
+def plan(inputs: Sequence[Path], destination: str, also_read: Sequence[Path] = ()) -> dict[Path, Path]:
     """Each photo's output. Refuses a plan that would overwrite an input or put two results in one file."""
     out = Path(destination)
     names_a_folder = out.is_dir() or destination.endswith(("/", os.sep))
@@ -19,11 +19,13 @@ def plan(inputs: Sequence[Path], destination: str) -> dict[Path, Path]:
     elif out.is_file() or (out.suffix.lower() in FORMATS and not names_a_folder):
         raise InputError(f"{out}: names a file, but several photos need a folder; give -o a folder")
     else:
-        targets = {photo: out / photo.name for given in inputs for photo in _photos(given)}
+        photos = (photo for given in inputs for photo in _photos(given))
+        others = {path.resolve() for path in also_read}
+        targets = {photo: out / photo.name for photo in photos if not others or photo.resolve() not in others}
 
     # Compared as macOS and Windows compare names, so that the results can be copied anywhere.
     claimed: dict[str, Path] = {}
-    sources = {_identity(source): source for source in targets if source.exists()}
+    sources = {_identity(source): source for source in (*targets, *also_read) if source.exists()}
     for source, target in targets.items():
         landing = target.resolve()
         if landing.exists() and (victim := sources.get(_identity(landing))):

@@ -56,11 +56,12 @@ class Photo:
 
 
 class Edit(NamedTuple):
-    """A finished photo, how many faces it has, and how many of those were left as they were."""
+    """A finished photo, how many faces it has, how many of those were left as they were, and what to tell the user."""
 
     photo: Photo
     faces: int
     untouched: int = 0
+    note: str = ""
 
 
 PhotoLike = PathLike | np.ndarray | Photo

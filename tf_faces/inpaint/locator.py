@@ -1,0 +1,59 @@
+"""The locator: a small network that reads where a hidden face lies from the hair, ears and jaw round the hole."""
+
+from collections.abc import Callable
+from functools import cache
+
+import keras
+import tensorflow as tf
+from keras import layers
+
+from tf_faces import presets
+from tf_faces.layers import FoldPixels, conv, descend, relu, residual_blocks
+from tf_faces.photos.regions import LANDMARKS
+from tf_faces.precision import set_precision
+
+SIZE = 64
+ZOOM_OUT = 1.25  # Its view, as a multiple of the frame.
+
+
+def network() -> keras.Model:
+    """From RGB of range 0–1, grey in the hole, with the mask as a fourth channel, to 11 numbers: see `decoded`."""
+    view = keras.Input((SIZE, SIZE, 4))
+    x = residual_blocks(conv(FoldPixels(4)(view), 48, 1), 1, balanced=True)
+    x = descend(x, (64, 80), blocks=2, balanced=True)[-1]
+    x = layers.Dense(96, **relu(balanced=True))(layers.Flatten()(x))
+    return keras.Model(view, layers.Dense(11, kernel_initializer="zeros", name="locator_head")(x), name="locator")
+
+
+def holed(pixels: tf.Tensor, hole: tf.Tensor) -> tf.Tensor:
+    return tf.concat([tf.where(hole[..., None], 0.5, pixels), tf.cast(hole[..., None], tf.float32)], axis=-1)
+
+
+def decoded(outputs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The five landmarks, as shares of the view's side, and the logit that there is a face at all."""
+    outputs = tf.cast(outputs, tf.float32)
+    return (tf.constant(LANDMARKS) - 0.5) / ZOOM_OUT + 0.5 + tf.reshape(outputs[:, 1:], (-1, 5, 2)) / 20, outputs[:, 0]
+
+
+@cache
+def pretrained() -> Callable[[tf.Tensor, tf.Tensor], tuple[tf.Tensor, tf.Tensor]]:
+    """From uint8 views and their holes to what is `decoded`, averaged with the mirror image's."""
+    locator = network()
+    presets.load("locator", locator.weights)
+    set_precision(locator, "float32")
+
+    @tf.function(
+        input_signature=[tf.TensorSpec((None, SIZE, SIZE, 3), tf.uint8), tf.TensorSpec((None, SIZE, SIZE), tf.bool)],
+        autograph=False,
+    )
+    def locate(pixels: tf.Tensor, hole: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        views = holed(tf.cast(pixels, tf.float32) / 255, hole)
+        landmarks, logits = (tf.split(each, 2) for each in decoded(locator(tf.concat([views, views[:, :, ::-1]], 0))))
+        return (landmarks[0] + swapped(landmarks[1]) * [-1, 1] + [1, 0]) / 2, (logits[0] + logits[1]) / 2
+
+    return locate
+
+
+def swapped(landmarks: tf.Tensor) -> tf.Tensor:
+    """In a mirror image, left and right change places."""
+    return tf.gather(landmarks, [1, 0, 2, 4, 3], axis=-2)

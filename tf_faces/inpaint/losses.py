@@ -1,0 +1,70 @@
+"""WGAN-GP, the local critic's window, and the terms that `small` adds. Losses are one value per example."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import tensorflow as tf
+
+from tf_faces.training.losses import example_mean, rmse
+
+_FLOAT16_SCALE = 256.0
+
+
+def gradient_penalty(
+    critic: Callable[[tf.Tensor], tf.Tensor], real: tf.Tensor, fake: tf.Tensor, mix: tf.Tensor
+) -> tf.Tensor:
+    """Equation 8's (‖∇D(x̂)‖₂ − 1)², where x̂ lies the share `mix` of the way from each fake face to its real one."""
+    between = tf.stop_gradient(fake + mix[:, None, None, None] * (real - fake))
+    with tf.GradientTape(watch_accessed_variables=False) as tape:
+        tape.watch(between)
+        scores = critic(between)
+        means = example_mean(scores)
+    # An optimizer's loss scale does not reach this inner gradient, whose entries are too small for float16.
+    scale = _FLOAT16_SCALE if scores.dtype == tf.float16 else 1.0
+    gradient = tape.gradient(means, between, scale * tf.ones_like(means))
+    return tf.square(tf.sqrt(tf.reduce_sum(tf.square(gradient), (1, 2, 3)) / scale**2 + 1e-12) - 1)
+
+
+def window_on(mask: tf.Tensor, side: int) -> Callable[[tf.Tensor], tf.Tensor]:
+    """A function that cuts from each picture the square that best covers its hole, whatever the hole's shape."""
+    offsets = np.arange(mask.shape[1]) - np.arange(mask.shape[1] - side + 1)[:, None]
+    # Highest in the middle, so that a small hole is centred.
+    bump = ((offsets >= 0) * (offsets < side) * (2 - np.square(2 * (offsets + 0.5) / side - 1))).astype(np.float32)
+    cover = tf.reshape(bump @ mask[..., 0] @ bump.T, (-1, len(bump) ** 2))
+    best = tf.argmax(cover, axis=1, output_type=tf.int32)[:, None]
+    corner = best // len(bump), best % len(bump)
+    rows, columns = (tf.one_hot(first + tf.range(side), mask.shape[1]) for first in corner)
+
+    def cut(pictures: tf.Tensor) -> tf.Tensor:
+        """As products, whose gradient is much faster than a gather's."""
+        for lines in (rows, columns):
+            kept = lines @ tf.reshape(pictures, (-1, pictures.shape[1], pictures.shape[2] * pictures.shape[3]))
+            pictures = tf.transpose(tf.reshape(kept, (-1, side, *pictures.shape[2:])), (0, 2, 1, 3))
+        return pictures
+
+    return cut
+
+
+def feature_loss(real: Mapping[str, tf.Tensor], filled: Mapping[str, tf.Tensor]) -> tf.Tensor:
+    """Not in the paper: the mean absolute difference of a pretrained network's maps."""
+    return tf.add_n([example_mean(tf.abs(real[name] - filled[name])) for name in real]) / len(real)
+
+
+def outline_loss(real: tf.Tensor, filled: tf.Tensor) -> tf.Tensor:
+    """Not in the paper: the root-mean-square error at a quarter of the size, which leaves fine detail free."""
+    return rmse(tf.nn.avg_pool2d(real, 4, 4, "VALID"), tf.nn.avg_pool2d(filled, 4, 4, "VALID"))
+
+
+def gradient_energy(pictures: tf.Tensor) -> tf.Tensor:
+    """A map of each pixel's squared difference from the next across, plus that from the next down."""
+    size = (-1, pictures.shape[1] - 1, pictures.shape[2] - 1, -1)
+    # Indexing has a much slower gradient.
+    corner, below, beside = (tf.slice(pictures, (0, *start, 0), size) for start in ((0, 0), (1, 0), (0, 1)))
+    energy = tf.square(below - corner) + tf.square(beside - corner)
+    return tf.pad(energy, [(0, 0), (0, 1), (0, 1), (0, 0)])
+
+
+def sharpness_loss(real: tf.Tensor, filled: tf.Tensor) -> tf.Tensor:
+    """Not in the paper: how far the contrast of each 16×16 patch is off. It need not be in the same place in it."""
+    contrasts = [tf.sqrt(tf.nn.avg_pool2d(gradient_energy(each), 16, 16, "VALID") + 1e-5) for each in (real, filled)]
+    return example_mean(tf.abs(contrasts[0] - contrasts[1]))

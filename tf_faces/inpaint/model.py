@@ -1,0 +1,203 @@
+"""Face completion by a cascaded GAN."""
+
+from collections.abc import Callable
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tf_faces import metrics
+from tf_faces.errors import InputError
+from tf_faces.inpaint import losses
+from tf_faces.inpaint.networks import SIZE, in_colour
+from tf_faces.inpaint.recipes import RECIPES
+from tf_faces.layers import call_by_name, chain
+from tf_faces.priors import backbones
+from tf_faces.resample import as_float, resize
+from tf_faces.training.adversarial import AdversarialModel, Logs
+from tf_faces.training.losses import example_mean, judged_fake, judged_real, l1, rmse
+
+Tensors = dict[str, tf.Tensor]
+_TERMS = ("pixel", "adversarial", "squared", "outline", "feature", "sharpness")
+
+
+@keras.saving.register_keras_serializable("tf_faces")
+class CascadeGAN(AdversarialModel):
+    """Maps `{"face", "mask"}` to the face with its hole filled.
+
+    A face is 128×128: uint8, or floats of range 0–1. Its mask is 128×128, and not zero in the hole. What lies in the
+    hole is never shown to the generator. It is the target in training, unless whole faces are given as one.
+
+    Args:
+        coarse, refiner, local_critic, global_critic: See `inpaint.networks`. All but the first may be None.
+        pixel_weight, adversarial_weight: The weights of L1 and of the critics. A term of weight 0 is not computed.
+        penalty: The gradient penalty's λ.
+        critic_steps: The critics' updates for each of the generator's.
+        adversary: "wgan-gp", or the plain "gan" that the paper compares with.
+        squared_weight, outline_weight, feature_weight, sharpness_weight: Not in the paper. The weights of the
+            root-mean-square error and of the three terms in `inpaint.losses`.
+    """
+
+    recipes = RECIPES
+    preset_names = ("inpaint",)
+    serving_inputs = (
+        tf.TensorSpec((None, None, None, 3), tf.uint8, "face"),
+        tf.TensorSpec((None, None, None), tf.uint8, "mask"),
+    )
+
+    def __init__(
+        self,
+        coarse: keras.Model,
+        refiner: keras.Model | None = None,
+        local_critic: keras.Model | None = None,
+        global_critic: keras.Model | None = None,
+        pixel_weight: float = 0.965,
+        adversarial_weight: float = 0.035,
+        squared_weight: float = 0.0,
+        outline_weight: float = 0.0,
+        feature_weight: float = 0.0,
+        sharpness_weight: float = 0.0,
+        penalty: float = 10.0,
+        critic_steps: int = 5,
+        adversary: str = "wgan-gp",
+        **kwargs: Any,
+    ) -> None:
+        if adversary not in ("wgan-gp", "gan"):
+            raise InputError(f"no adversary named {adversary!r}; choose from wgan-gp, gan")
+        if not isinstance(critic_steps, int) or critic_steps < 1:
+            raise InputError(f"critic_steps must be a whole number of 1 or more, got {critic_steps!r}")
+        given = {"local_critic": local_critic, "global_critic": global_critic}
+        critics = {name: critic for name, critic in given.items() if critic and adversarial_weight}
+        weights = (
+            pixel_weight,
+            adversarial_weight * bool(critics),
+            squared_weight,
+            outline_weight,
+            feature_weight,
+            sharpness_weight,
+        )
+        if not any(weights):
+            raise InputError("every term of the loss has a weight of 0; give one a weight")
+        names = ["loss", *(f"{term}_loss" for term in (*_TERMS, *critics)), "wasserstein", "psnr", "ssim"]
+        super().__init__(names, {"generator": critic_steps} if critics else {}, **kwargs)
+        if refiner:
+            self.generator = chain(coarse, refiner, outputs=["coarse", "filled"])
+        else:
+            self.generator = chain(coarse, outputs=["coarse"])
+        self.critics = critics
+        self.term_weights = dict(zip(_TERMS, weights, strict=True))
+        self.penalty, self.critic_steps, self.adversary = penalty, critic_steps, adversary
+
+    @property
+    def players(self) -> dict[str, keras.Layer]:
+        return {"generator": self.generator, **self.critics}
+
+    @property
+    def loss_networks(self) -> dict[str, Callable[[], keras.Model]]:
+        return {"encoder": backbones.shipped} if self.term_weights["feature"] else {}
+
+    def stages(self, inputs: Tensors, training: bool = False) -> Tensors:
+        """The `holed` face that the generator sees, and its `coarse` and `filled` results, not yet clipped."""
+        face, mask = _faces_and_masks(inputs)
+        holed = tf.where(in_colour(mask) > 0, 0.5, face)
+        results = self.generator({"face": holed, "mask": mask}, training=training)
+        return {"holed": holed, "coarse": results["coarse"], "filled": results.get("filled", results["coarse"])}
+
+    def call(self, inputs: Tensors, training: bool = False) -> tf.Tensor:
+        return tf.clip_by_value(self.stages(inputs, training)["filled"], 0, 1)
+
+    def serve(self, *inputs: tf.Tensor) -> Tensors:
+        face, hole = as_float(inputs[0]), tf.cast(inputs[1][..., None] > 0, tf.float32)
+        # The hole is blanked before resizing, which would smear it over its edge.
+        face, hole = resize(face + hole * (0.5 - face), SIZE, "area"), resize(hole, SIZE, "area")
+        return {"filled": tf.cast(tf.round(255 * self.call({"face": face, "mask": hole})), tf.uint8)}
+
+    def train_step(self, data: Any) -> Logs:
+        with tf.GradientTape(persistent=True) as tape:
+            terms, _ = self.loss_terms(_unpacked(data), training=True)
+        updates = [self.gradients(name, tape, terms[f"{name}_loss"]) for name in self.critics]
+        if self.due("generator"):
+            updates.append(self.gradients("generator", tape, terms["loss"]))
+        for update in updates:
+            self.apply(update)
+        return self.report(**terms)
+
+    def test_step(self, data: Any) -> Logs:
+        batch = _unpacked(data)
+        terms, filled = self.loss_terms(batch)
+        pair = _faces_and_masks(batch)[0], metrics.quantised(filled)
+        return self.report(**terms, psnr=metrics.psnr(*pair), ssim=metrics.ssim(*pair))
+
+    def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
+        """For each example: `loss`, its weighted terms and each critic's loss. Also the filled faces."""
+        real, mask = _faces_and_masks(batch)
+        stages = self.stages(batch, training)
+        coarse, filled = stages["coarse"], stages["filled"]
+        criticism = {name: self._criticise(name, real, filled, mask, training) for name in self.critics}
+        terms = {f"{name}_loss": each["critic"] for name, each in criticism.items()}
+        if criticism:
+            terms["wasserstein"] = tf.add_n([each["gap"] for each in criticism.values()])
+        if not self.due("generator"):
+            return terms, filled
+
+        def features(faces: tf.Tensor) -> Tensors:
+            maps = self.loss_network("encoder")({"face": faces})
+            return {name: maps[name] for name in ("fine", "middle")}
+
+        ways = {
+            "pixel": lambda: (l1(real, coarse) + l1(real, filled)) / 2,
+            "adversarial": lambda: self.adversary_ready() * sum(each["generator"] for each in criticism.values()),
+            "squared": lambda: (rmse(real, coarse) + rmse(real, filled)) / 2,
+            "outline": lambda: losses.outline_loss(real, filled),
+            "feature": lambda: losses.feature_loss(features(real), features(filled)),
+            "sharpness": lambda: losses.sharpness_loss(real, filled),
+        }
+        weighted = {f"{term}_loss": weight * ways[term]() for term, weight in self.term_weights.items() if weight}
+        return {"loss": tf.add_n(list(weighted.values()))} | weighted | terms, filled
+
+    def _criticise(self, name: str, real: tf.Tensor, fake: tf.Tensor, mask: tf.Tensor, training: bool) -> Tensors:
+        """Equation 8 for one critic: its own loss, the generator's, and the gap between its two scores."""
+        critic = self.critics[name]
+        if (side := critic.input["face"].shape[1]) < SIZE:
+            real, fake, mask = map(losses.window_on(mask, side), (real, fake, mask))
+
+        def score(faces: tf.Tensor) -> tf.Tensor:
+            return call_by_name(critic, {"face": faces, "mask": mask}, training)
+
+        on_real, on_fake = score(real), score(fake)
+        gap = example_mean(on_real) - example_mean(on_fake)
+        if self.adversary == "gan":
+            return {
+                "critic": judged_real(on_real) + judged_fake(on_fake),
+                "generator": judged_real(on_fake),
+                "gap": gap,
+            }
+        penalty = losses.gradient_penalty(score, real, fake, self.random_uniform(real, draw=side))
+        # The real score moves no weight of the generator's. It is there so that the logged term does not drift.
+        return {"critic": self.penalty * penalty - gap, "generator": gap, "gap": gap}
+
+    def preview(self, data: Any) -> Tensors:
+        return self.stages(data) | {"original": data["face"]}
+
+    def get_config(self) -> dict[str, Any]:
+        stages = [layer for layer in self.generator.layers if isinstance(layer, keras.Model)]
+        parts = dict(zip(("coarse", "refiner"), stages, strict=False)) | dict(self.critics)
+        config = super().get_config() | {f"{term}_weight": weight for term, weight in self.term_weights.items()}
+        options = {name: getattr(self, name) for name in ("penalty", "critic_steps", "adversary")}
+        return config | options | keras.saving.serialize_keras_object(parts)
+
+
+def _unpacked(data: Any) -> Tensors:
+    inputs, target, weights = keras.utils.unpack_x_y_sample_weight(data)
+    if weights is not None or isinstance(target, dict):
+        raise InputError("a target must be a batch of whole faces, with no sample weights; see inpaint.dataset")
+    return inputs if target is None or not isinstance(inputs, dict) else inputs | {"face": target}
+
+
+def _faces_and_masks(inputs: Tensors) -> tuple[tf.Tensor, tf.Tensor]:
+    if not isinstance(inputs, dict) or not inputs.keys() >= {"face", "mask"}:
+        raise InputError("expected a dictionary of a batch of 'face' and 'mask'; see inpaint.dataset")
+    face, mask = inputs["face"], inputs["mask"]
+    if tuple(face.shape[1:]) != (SIZE, SIZE, 3) or tuple(mask.shape[1:]) not in ((SIZE, SIZE), (SIZE, SIZE, 1)):
+        raise InputError(f"faces must be 128×128 RGB and masks 128×128, got batches of {face.shape} and {mask.shape}")
+    return as_float(face), tf.reshape(tf.cast(tf.cast(mask, tf.bool), tf.float32), (-1, SIZE, SIZE, 1))

@@ -1,0 +1,51 @@
+"""The `paper` and `small` recipes."""
+
+from typing import Any
+
+import keras
+
+from tf_faces.inpaint import networks
+from tf_faces.inpaint.masks import PUBLISHED
+from tf_faces.training.adversarial import Recipe
+from tf_faces.training.muon import ConvMuon, matmul_dtype_for
+
+
+def _paper() -> dict[str, Any]:
+    return {
+        "coarse": networks.paper_coarse(),
+        "refiner": networks.paper_refiner(),
+        "local_critic": networks.paper_critic(networks.WINDOW),
+        "global_critic": networks.paper_critic(networks.SIZE),
+    }
+
+
+def _paper_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
+    return keras.optimizers.Adam(1e-4, beta_1=0.5, beta_2=0.9)
+
+
+def _small() -> dict[str, Any]:
+    return {
+        "coarse": networks.small_coarse(),
+        "refiner": networks.small_refiner(),
+        "local_critic": networks.small_critic(networks.WINDOW),
+        "global_critic": networks.small_critic(networks.SIZE),
+        "pixel_weight": 0.4,
+        "squared_weight": 1.3,
+        "outline_weight": 1.5,
+        "adversarial_weight": 1.2e-3,
+        "feature_weight": 0.12,
+        "sharpness_weight": 2.0,
+        "critic_steps": 1,
+    }
+
+
+def _small_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
+    if player == "generator":
+        return ConvMuon(1e-3, matmul_dtype_for(compute_dtype), 0.9, beta_2=0.99, epsilon=1e-9, weight_decay=0.1)
+    return ConvMuon(1e-3, matmul_dtype_for(compute_dtype), 0.5, beta_1=0.5, beta_2=0.99, weight_decay=0.1)
+
+
+RECIPES = {
+    "paper": Recipe(_paper, _paper_optimizer, batch_size=16, steps=500_000, data_options={"masks": list(PUBLISHED)}),
+    "small": Recipe(_small, _small_optimizer, batch_size=32, steps=20_000, anneal=True),
+}
