@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import pytest
@@ -9,10 +7,11 @@ from skimage import data
 from tests.support import portrait, shrunk
 from tf_faces import inpaint
 from tf_faces.errors import InputError, NoFaceError
-from tf_faces.inpaint.frames import landmarks_of
+from tf_faces.inpaint import locate
 from tf_faces.inpaint.plain import plain_fill
 from tf_faces.photos import io
-from tf_faces.photos.detect import detect
+from tf_faces.photos.detect import Face, detect
+from tf_faces.photos.regions import LANDMARKS
 
 BOXES = {"M3": np.s_[82:134, 94:164], "M4": np.s_[82:158, 94:164], "half": np.s_[65:175, 128:178]}
 
@@ -66,11 +65,12 @@ def test_a_softly_erased_photo_comes_back_opaque():
     assert inpaint.fill_photo(io.Photo(portrait(), alpha=alpha)).photo.alpha is None
 
 
-def test_collapsed_landmarks_give_way_to_the_box():
-    ((face,),) = detect([portrait()])
-    collapsed = replace(face, landmarks=face.landmarks / 4 + 90)
-    assert landmarks_of(face) is face.landmarks
-    assert np.abs(landmarks_of(collapsed) - face.landmarks).max() < 0.15 * face.size
+def test_a_false_face_inside_the_real_one_does_not_take_its_place(monkeypatch):
+    lens = Face(np.array([118.0, 92, 138, 116]), np.array(LANDMARKS) * 30 + [113, 88], 0.99)
+    monkeypatch.setattr(locate, "detect", lambda *args, **options: [[lens]])
+    hole = mask_of(np.s_[117:170, 90:168]) > 0
+    (frame,) = locate.faces_under(plain_fill(portrait(), hole), hole, None)
+    assert frame.side > 110
 
 
 def test_a_cut_out_keeps_its_transparency():

@@ -11,7 +11,7 @@ import tensorflow as tf
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
 from tf_faces.inpaint import masks
-from tf_faces.inpaint.frames import frame_of, landmarks_of, views
+from tf_faces.inpaint.frames import frame_of, views
 from tf_faces.inpaint.locate import face_of_crop, faces_under
 from tf_faces.inpaint.model import CascadeGAN
 from tf_faces.inpaint.networks import SIZE
@@ -75,7 +75,7 @@ def fill_photo(
         if aligned:
             landmarks = [face_of_crop(photo.pixels, np.zeros(photo.pixels.shape[:2], bool))]
         else:
-            landmarks = [landmarks_of(face) for face in surest(find_faces(photo, min_face))]
+            landmarks = [face.landmarks for face in surest(find_faces(photo, min_face))]
         hole, frames = region_of(region, photo, landmarks), list(map(frame_of, landmarks))
         pixels = plain_fill(photo.pixels, hole)
     _draw_faces(resolve(CascadeGAN, model), pixels, hole, frames)

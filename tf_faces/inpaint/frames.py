@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tf_faces.photos.detect import Face
 from tf_faces.photos.head import Head
-from tf_faces.photos.regions import EYES, EYES_TO_MOUTH, LANDMARKS
+from tf_faces.photos.regions import EYES, EYES_TO_MOUTH
 
 
 def frame_of(landmarks: np.ndarray) -> Head:
@@ -16,14 +15,6 @@ def frame_of(landmarks: np.ndarray) -> Head:
     tilt = math.atan2(down, max(across, 0.7 * unit))  # In profile the eyes nearly coincide, and say little.
     side = unit / EYES_TO_MOUTH
     return Head(eyes + (0.5 - EYES[1]) * side * np.array([-math.sin(tilt), math.cos(tilt)]), side, tilt)
-
-
-def landmarks_of(face: Face) -> np.ndarray:
-    """MTCNN's, unless they have collapsed, as they can on a covered face. Then the usual ones for its box."""
-    square = face.frame()
-    if 0.6 < frame_of(face.landmarks).side / square.side < 1.5:
-        return face.landmarks
-    return np.array(LANDMARKS) * square.side + square[:2]
 
 
 def distance(first: Head, second: Head) -> float:

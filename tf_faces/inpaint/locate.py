@@ -6,14 +6,13 @@ face, a few times over, and says whether there is one.
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from tf_faces.inpaint import locator
-from tf_faces.inpaint.frames import distance, frame_of, landmarks_of, views
+from tf_faces.inpaint.frames import distance, frame_of, views
 from tf_faces.photos.detect import LENIENT, Face, detect, smallest_face
 from tf_faces.photos.head import Head
 from tf_faces.photos.regions import EYES, EYES_TO_MOUTH, REGIONS
@@ -21,7 +20,7 @@ from tf_faces.photos.regions import EYES, EYES_TO_MOUTH, REGIONS
 _ROUNDS = 3
 _SURE = 0.95
 _HIDDEN = 0.15  # With this share of its features in the hole, MTCNN may doubt or misplace a face.
-_LEAST_LOGIT = 1.5
+_LEAST_LOGIT, _PLAIN_LOGIT = 1.5, 5.0
 _MOST_PATCHES = 100
 _SKETCH = 1536  # The long side at which the hole's shape is studied.
 
@@ -39,18 +38,21 @@ def faces_under(pixels: np.ndarray, hole: np.ndarray, min_face: float | None) ->
     """The frames of the faces that the hole touches. `pixels` has the hole plainly filled."""
     min_face = smallest_face(pixels, min_face)
     seen = detect([pixels], min_face, thresholds=LENIENT)[0]
-    seen = [
-        replace(face, landmarks=landmarks_of(face))
-        for face in seen
-        if _covered(hole, face.box + face.size * np.array([-1, -1, 1, 1]) / 8) > 0
-    ]
+    seen = [face for face in seen if _covered(hole, face.box + face.size * np.array([-1, -1, 1, 1]) / 8) > 0]
     sure = [face for face in seen if face.confidence > _SURE]
     found = [frame_of(face.landmarks) for face in sure if _covered(hole, _features(face)) < _HIDDEN]
     guesses = [frame_of(face.landmarks) for face in seen if _covered(hole, _features(face)) >= _HIDDEN]
     for box in _patches(hole, min_face / 3):
         if not any(_holds(frame, box) for frame in found):
             guesses += _guesses(box)
-    sightings = _follow(pixels, hole, [guess for guess in guesses if _is_new(guess, found)])
+    sightings = _follow(
+        pixels,
+        hole,
+        [guess for guess in guesses if _is_new(guess, [frame for frame in found if not _is_part(frame, guess)])],
+    )
+    plain = [sighting.frame for sighting in sightings if sighting.logit > _PLAIN_LOGIT]
+    # MTCNN can be sure of a tiny face in a lens or an eye of the real one.
+    found = [frame for frame in found if not any(_is_part(frame, whole) for whole in plain)]
     likely = [sighting.frame for sighting in sightings if sighting.logit > _LEAST_LOGIT]
     for frame in (*likely, *(frame_of(face.landmarks) for face in sure)):
         if _is_new(frame, found) and _covered(hole, np.ravel(frame.centre + frame.side * np.array([[-0.45], [0.45]]))):
@@ -66,10 +68,20 @@ def face_of_crop(pixels: np.ndarray, hole: np.ndarray) -> np.ndarray:
 
 def _follow(pixels: np.ndarray, hole: np.ndarray, frames: Sequence[Head]) -> list[Sighting]:
     """Where each frame ends up, likeliest first. One that is still on the move is less likely."""
-    sightings: list[Sighting] = []
-    for _ in range(_ROUNDS if frames else 0):
+    if not frames:
+        return []
+    # Cutting many views of a huge frame is slow, and the locator needs few pixels.
+    step = max(1, int(min(min(frame.side for frame in frames), *hole.shape) // 256))
+    if step > 1:
+        pixels, hole = (
+            cv2.blur(pixels, (step, step))[step // 2 :: step, step // 2 :: step],
+            hole[step // 2 :: step, step // 2 :: step],
+        )
+    for _ in range(_ROUNDS):
         wide = [frame._replace(side=frame.side * locator.ZOOM_OUT) for frame in frames]
-        faces, marks = views(pixels, hole, wide, locator.SIZE)
+        faces, marks = views(
+            pixels, hole, [Head(view.centre / step, view.side / step, view.tilt) for view in wide], locator.SIZE
+        )
         # The plain fill has mended thin strokes already.
         marks = np.stack([cv2.morphologyEx(mark.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5))) > 0 for mark in marks])
         shares, logits = (each.numpy() for each in locator.pretrained()(faces, marks))
@@ -85,6 +97,10 @@ def _follow(pixels: np.ndarray, hole: np.ndarray, frames: Sequence[Head]) -> lis
 
 def _is_new(frame: Head, found: Sequence[Head]) -> bool:
     return all(math.dist(frame.centre, other.centre) > 0.35 * max(frame.side, other.side) for other in found)
+
+
+def _is_part(frame: Head, whole: Head) -> bool:
+    return frame.side < whole.side / 2.5 and math.dist(frame.centre, whole.centre) < 0.3 * whole.side
 
 
 def _features(face: Face) -> np.ndarray:
