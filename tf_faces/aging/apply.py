@@ -13,7 +13,7 @@ from tf_faces.aging.networks import SIZE
 from tf_faces.files import PathLike
 from tf_faces.photos import crop, io
 from tf_faces.photos.detect import find_faces, surest
-from tf_faces.photos.head import Head
+from tf_faces.photos.head import Head, keep_grey
 from tf_faces.photos.sheet import Panel, sheet
 from tf_faces.priors.age import estimate
 from tf_faces.training.loading import resolve
@@ -91,21 +91,11 @@ def edits(
         gaps = ages - estimate(faces)
         from_ages = ages - gaps * (1 - np.exp(-0.5 * (gaps / _DOUBT) ** 2))
     present = np.broadcast_to(np.asarray(from_ages, np.float32), len(faces))
-    batches = [model.edit(faces[part], ages[part], present[part]) for part in _batches(len(faces))]
-    change, flow = (np.concatenate(parts) for parts in zip(*batches, strict=True))
-    grey = np.ptp(faces, axis=-1).max(axis=(1, 2)) == 0  # A grey face stays grey.
-    change[grey] = change[grey].mean(axis=-1, keepdims=True)
+    parts = [slice(start, start + _BATCH) for start in range(0, len(faces), _BATCH)]
+    batches = [model.edit(faces[part], ages[part], present[part]) for part in parts]
+    change, flow = (np.concatenate(each) for each in zip(*batches, strict=True))
+    keep_grey(faces, change)
     return change, flow
-
-
-def predict(model: AgingModel, faces: np.ndarray, ages: np.ndarray) -> np.ndarray:
-    return np.concatenate(
-        [model.predict_on_batch({"face": faces[part], "age": ages[part]}) for part in _batches(len(faces))]
-    )
-
-
-def _batches(count: int) -> list[slice]:
-    return [slice(start, start + _BATCH) for start in range(0, count, _BATCH)]
 
 
 def _carry(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tf_faces import metrics
-from tf_faces.aging.apply import MODELS, edits, predict
+from tf_faces.aging.apply import MODELS, edits
 from tf_faces.aging.data import from_crops, load_aged
 from tf_faces.aging.model import AgingModel
 from tf_faces.files import PathLike
@@ -34,7 +34,10 @@ def score(model: AgingModel, faces: np.ndarray, ages: np.ndarray) -> Scores:
 
     def row(sources: np.ndarray, target: int | None, raw: bool) -> dict[str, float]:
         before, wanted = faces[sources], ages[sources] if target is None else np.full(len(sources), target, np.float32)
-        after = predict(model, before, wanted) if raw else before + edits(model, before, wanted)[0]
+        if raw:
+            after = model.predict({"face": before, "age": wanted}, verbose=0)
+        else:
+            after = before + edits(model, before, wanted)[0]
         after = metrics.quantised(after).numpy()
         read = age.estimate(after, age.JUDGE)
         embeddings.update({place: identity.embed(faces[[place]])[0] for place in sources if place not in embeddings})

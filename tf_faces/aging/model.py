@@ -17,7 +17,7 @@ from tf_faces.layers import call_by_name, chain
 from tf_faces.priors import age, parser
 from tf_faces.resample import as_float, resize
 from tf_faces.training.adversarial import AdversarialModel, Logs
-from tf_faces.training.losses import label_map_loss
+from tf_faces.training.losses import label_map_loss, weighted
 
 Tensors = dict[str, tf.Tensor]
 _PREVIEW_AGES = (8, 25, 45, 70)
@@ -151,10 +151,7 @@ class AgingModel(AdversarialModel):
         return batch if "other_age" in batch else batch | {"other_age": 80 * self.random_uniform(faces)}
 
     def weighted(self, **terms: Callable[[], tf.Tensor]) -> Tensors:
-        """Each term that has a weight, times that weight, and their sum as `loss`."""
-        wanted = {name: weight for name, weight in self.term_weights.items() if weight and name in terms}
-        values = {f"{name}_loss": weight * terms[name]() for name, weight in wanted.items()}
-        return {"loss": tf.add_n(list(values.values()))} | values
+        return weighted(self.term_weights, terms)
 
     def guides(self, batch: Tensors, decoded: Callable[[], Tensors]) -> dict[str, Callable[[], tf.Tensor]]:
         """The terms that neither paper has, on the face as `decoded` at the other age."""

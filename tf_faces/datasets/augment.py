@@ -57,7 +57,7 @@ class View(NamedTuple):
             translation=-corner * size / spans,
         )
         window = tf.ensure_shape(resized[0], (size, size, image.shape[-1]))
-        return tf.cond(tf.less(self.width, 0), lambda: tf.reverse(window, [1]), lambda: window)
+        return self._facing(window)
 
     def locate(self, points: tf.Tensor) -> tf.Tensor:
         """Where (x, y) points of the crop lie in the view. Both are shares of a side, from the top left."""
@@ -71,6 +71,9 @@ class View(NamedTuple):
         top, left = (tf.cast(tf.round((side - size) / 2 + shift * side), tf.int32) for shift in (self.y, self.x))
         top, left = (tf.clip_by_value(edge, 0, side - size) for edge in (top, left))
         window = tf.slice(image, [top, left, 0], [size, size, image.shape[-1]])
+        return self._facing(window)
+
+    def _facing(self, window: tf.Tensor) -> tf.Tensor:
         return tf.cond(tf.less(self.width, 0), lambda: tf.reverse(window, [1]), lambda: window)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from tf_faces.datasets import celeba_hq
 from tf_faces.datasets.readers import Example, list_examples
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
@@ -21,7 +22,7 @@ _PARTS = {
     "l_lip": "lips", "hair": "hair", "hat": "hat", "ear_r": "ears", "neck_l": "neck", "neck": "neck", "cloth": "cloth",
 }  # fmt: skip
 _CLASS_OF_PART = np.array([CLASSES.index(name) for name in _PARTS.values()], np.uint8)
-_LAYOUTS = {"CelebA-HQ-img": "CelebAMask-HQ-mask-anno", "images": "labels"}
+_LAYOUTS = {celeba_hq.IMAGES: "CelebAMask-HQ-mask-anno", "images": "labels"}
 
 
 def list_photos(path: PathLike, split: str) -> list[Example]:

@@ -18,7 +18,7 @@ from tf_faces.inpaint.networks import SIZE
 from tf_faces.inpaint.plain import plain_fill
 from tf_faces.photos import crop, holes, io
 from tf_faces.photos.detect import find_faces, surest
-from tf_faces.photos.head import Head
+from tf_faces.photos.head import Head, keep_grey
 from tf_faces.photos.regions import REGIONS
 from tf_faces.training.loading import resolve
 
@@ -88,9 +88,8 @@ def _draw_faces(model: CascadeGAN, pixels: np.ndarray, hole: np.ndarray, frames:
     for start in range(0, len(frames), _BATCH):
         faces, marks = views(pixels, hole, frames[start : start + _BATCH], SIZE)
         changes = 255 * model.predict_on_batch({"face": faces, "mask": marks}) - faces
-        for frame, face, change in zip(frames[start:], faces, changes, strict=False):
-            if not np.ptp(face, axis=-1).any():  # A grey face stays grey.
-                change[:] = change.mean(axis=-1, keepdims=True)
+        keep_grey(faces, changes)
+        for frame, change in zip(frames[start:], changes, strict=False):
             frame.add(drawn, change * frame.share(frames, SIZE))
     cv2.copyTo(drawn, hole.view(np.uint8), pixels)
 

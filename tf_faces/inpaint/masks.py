@@ -47,12 +47,12 @@ def draw(
         half, upright, *noise = tf.unstack(tf.random.stateless_uniform([7], branch(seed, 11), -1, 1))
         edges = tf.where(half < 0, REGIONS["left"], REGIONS["right"]) if name == "half" else REGIONS[name]
         if not loose:
-            return region(Region(*tf.unstack(edges)), landmarks, side)
+            return region(edges, landmarks, side)
         edges += tf.stack(noise[:4]) ** 3 * 0.3 + tf.stack(noise[:4]) * 0.05
         # Or a model reads the head's turn from the mask's tilt, which a painted mask does not have.
         lean = tf.reduce_mean(landmarks[3:, 0] - landmarks[:2, 0]) * tf.cast(upright > 0, tf.float32)
         straightened = landmarks + lean * tf.constant([[0.5, 0]] * 3 + [[-0.5, 0]] * 2)
-        return region(Region(*tf.unstack(edges)), straightened, side, rounding=tf.nn.relu(noise[4]))
+        return region(edges, straightened, side, rounding=tf.nn.relu(noise[4]))
 
     ways = [lambda name=name: make(name) for name in shares]
     return tf.ensure_shape(tf.switch_case(tf.reduce_sum(tf.cast(choice >= ends, tf.int32)), ways), (side, side))
@@ -70,13 +70,15 @@ def _inside(across: tf.Tensor, down: tf.Tensor, half_size: tf.Tensor, rounding: 
     return tf.square(beyond[0]) + tf.square(beyond[1]) <= tf.square(radius)
 
 
-def region(edges: Region, landmarks: tf.Tensor, side: int = SIZE, rounding: tf.Tensor | float = 0.0) -> tf.Tensor:
+def region(
+    edges: Region | tf.Tensor, landmarks: tf.Tensor, side: int = SIZE, rounding: tf.Tensor | float = 0.0
+) -> tf.Tensor:
     """A rectangle that moves, turns and grows with the face's five landmarks."""
     eyes, mouth = tf.reduce_mean(landmarks[:2], 0), tf.reduce_mean(landmarks[3:], 0)
     down = (mouth - eyes) / (tf.reduce_sum(tf.square(mouth - eyes)) + 1e-9)
     across = tf.stack([down[1], -down[0]])
     x, y = (place - eyes[axis] for axis, place in enumerate(_places(side)))
-    low, high = tf.stack([edges.left, edges.top]), tf.stack([edges.right, edges.bottom])
+    low, high = tf.unstack(tf.reshape(edges, (2, 2)))
     centre = (low + high) / 2
     sideways, downwards = (x * axis[0] + y * axis[1] - centre[index] for index, axis in enumerate((across, down)))
     return _inside(sideways, downwards, (high - low) / 2, rounding)

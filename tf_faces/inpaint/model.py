@@ -15,7 +15,7 @@ from tf_faces.layers import call_by_name, chain
 from tf_faces.priors import backbones
 from tf_faces.resample import as_float, resize
 from tf_faces.training.adversarial import AdversarialModel, Logs
-from tf_faces.training.losses import example_mean, judged_fake, judged_real, l1, rmse
+from tf_faces.training.losses import example_mean, judged_fake, judged_real, l1, rmse, weighted
 
 Tensors = dict[str, tf.Tensor]
 _TERMS = ("pixel", "adversarial", "squared", "outline", "feature", "sharpness")
@@ -152,8 +152,7 @@ class CascadeGAN(AdversarialModel):
             "feature": lambda: losses.feature_loss(features(real), features(filled)),
             "sharpness": lambda: losses.sharpness_loss(real, filled),
         }
-        weighted = {f"{term}_loss": weight * ways[term]() for term, weight in self.term_weights.items() if weight}
-        return {"loss": tf.add_n(list(weighted.values()))} | weighted | terms, filled
+        return weighted(self.term_weights, ways) | terms, filled
 
     def _criticise(self, name: str, real: tf.Tensor, fake: tf.Tensor, mask: tf.Tensor, training: bool) -> Tensors:
         """Equation 8 for one critic: its own loss, the generator's, and the gap between its two scores."""

@@ -80,3 +80,9 @@ class Head(NamedTuple):
         matrix = self._matrix(len(change), (columns.start, rows.start))
         enlarged = cv2.warpAffine(np.rint(change).astype(np.int16), matrix, window.shape[1::-1], flags=cv2.INTER_CUBIC)
         window[:] = cv2.add(window, enlarged, dtype=cv2.CV_8U)
+
+
+def keep_grey(faces: np.ndarray, changes: np.ndarray) -> None:
+    """Take the colour out of the change to each face that has none, in place."""
+    grey = np.ptp(faces, axis=-1).max(axis=(1, 2)) == 0
+    changes[grey] = changes[grey].mean(axis=-1, keepdims=True)

@@ -1,10 +1,18 @@
 """Losses that several papers share. Each returns one float32 value per example."""
 
+from collections.abc import Callable, Mapping
+
 import tensorflow as tf
 
 
 def example_mean(values: tf.Tensor) -> tf.Tensor:
     return tf.reduce_mean(tf.cast(values, tf.float32), axis=list(range(1, len(values.shape))))
+
+
+def weighted(weights: Mapping[str, float], terms: Mapping[str, Callable[[], tf.Tensor]]) -> dict[str, tf.Tensor]:
+    """Each term that has a weight, times that weight, and their sum as `loss`. No other term is computed."""
+    values = {f"{name}_loss": weight * terms[name]() for name, weight in weights.items() if weight and name in terms}
+    return {"loss": tf.add_n(list(values.values()))} | values
 
 
 def l1(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
