@@ -65,6 +65,19 @@ class AddChange(keras.Layer):
 
 
 @keras.saving.register_keras_serializable("tf_faces")
+class AddPlace(keras.Layer):
+    """Adds a learnt vector for each place, since convolutions are slow to work out where in a face they are."""
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        self.places = self.add_weight(
+            shape=(shape[1] * shape[2] * shape[3],), initializer="random_normal", name="places"
+        )
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        return x + 4 * tf.reshape(self.places, x.shape[1:])
+
+
+@keras.saving.register_keras_serializable("tf_faces")
 class SumToZero(keras.constraints.Constraint):
     """Makes a layer's outputs sum to zero at each pixel, so that its ReLUs cannot all fall silent.
 

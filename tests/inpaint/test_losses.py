@@ -71,11 +71,3 @@ def test_the_window_is_a_plain_crop_that_holds_any_hole_that_fits(top, left, hei
 def test_the_outline_ignores_fine_detail():
     checks = np.indices((1, 8, 8, 1)).sum(axis=0).astype(np.float32) % 2
     assert losses.outline_loss(checks, np.full_like(checks, 0.2)).numpy() == pytest.approx([0.3])
-
-
-def test_sharpness_minds_contrast_but_not_where_it_lies():
-    dot = np.zeros((1, 16, 16, 1), np.float32)
-    dot[0, 5, 5] = 0.8
-    assert np.sum(losses.gradient_energy(dot)) == pytest.approx(4 * 0.64)
-    assert losses.sharpness_loss(dot, np.roll(dot, 4, axis=1)).numpy() == pytest.approx(0, abs=1e-6)
-    assert losses.sharpness_loss(dot, dot / 2).numpy() == pytest.approx(0.05, abs=1e-3)

@@ -3,12 +3,12 @@
 import hashlib
 import re
 import sys
-import unicodedata
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from tf_faces.datasets import age_lists, celeba
+from tf_faces.datasets import celeba, tables
+from tf_faces.datasets.age_lists import age_in, kind_in
 from tf_faces.datasets.readers import Example, checked_folder, list_examples, split_by_hash, split_by_name
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
@@ -16,9 +16,7 @@ from tf_faces.photos.io import list_photos
 
 # What goes with age in CelebA, and must not change with it.
 _KEPT_ATTRIBUTES = [celeba.ATTRIBUTES.index(name) for name in ("Male", "Eyeglasses", "Smiling")]
-_WORKBOOKS = (".xls", ".xlsx", ".xlsm", ".ods", ".numbers")
 Named = dict[Path, re.Match[str]]
-Tables = dict[Path, list[age_lists.Row]]
 
 
 def list_aged(path: PathLike, split: str = "train") -> list[Example]:
@@ -27,14 +25,15 @@ def list_aged(path: PathLike, split: str = "train") -> list[Example]:
     if celeba.find_root(folder):
         return [_with_kind(example) for example in list_examples(folder, split)]
     photos = list_photos(folder)
-    tables, unreadable = _tables(folder)
-    if tables:
-        return _from_tables(tables, photos, split)
+    lists, unreadable = tables.find(folder, "age", [f"fairface_label_{folder.name}.csv"])
+    if lists:
+        return _from_tables(lists, photos, split)
     for name, pattern, read in _NAMING_SCHEMES:
         named = {photo: match for photo in photos if (match := re.fullmatch(pattern, photo.name, re.IGNORECASE))}
         if len(named) > len(photos) / 2:
             print(f"{folder}: taking ages from the file names, as {name} has them", file=sys.stderr)
-            _report(f"{folder}: left out photos whose names give no age", [p.name for p in photos if p not in named])
+            unnamed = [photo.name for photo in photos if photo not in named]
+            tables.report(f"{folder}: left out photos whose names give no age", unnamed)
             return read(named, split)
     if unreadable:  # Never estimate ages that the user has tried to give.
         raise unreadable[0]
@@ -86,53 +85,14 @@ _NAMING_SCHEMES = (
 )
 
 
-def _tables(folder: Path) -> tuple[Tables, list[InputError]]:
-    """The lists of ages in the folder or else beside it, and what is wrong with files that may be meant as one."""
-    tables, unreadable = {}, []
-    for file in sorted(folder.glob("[!.~]*")):
-        if file.suffix.lower() in _WORKBOOKS:
-            unreadable.append(InputError(f"{file}: a workbook cannot be read; save it beside the photos as CSV UTF-8"))
-        elif file.suffix.lower() in (".csv", ".tsv") or re.fullmatch(r"(ages?|labels?)\.txt", file.name.lower()):
-            try:
-                tables[file] = age_lists.read(file)
-            except age_lists.NoHeaderError as error:
-                unreadable.append(error)
-    if not tables:
-        beside = (f"fairface_label_{folder.name}.csv", f"{folder.name}.csv", "ages.csv")
-        tables = {file: age_lists.read(file) for name in beside if (file := folder.parent / name).is_file()}
-    return tables, unreadable
-
-
-def _from_tables(tables: Tables, photos: list[Path], split: str) -> list[Example]:
-    first = next(iter(tables))
+def _from_tables(lists: tables.Tables, photos: list[Path], split: str) -> list[Example]:
+    first, rows = next(iter(lists)), tables.matched(lists, photos, "age")
     folder, is_fairface = first.parent, first.name.startswith("fairface_label_")
-    spellings = defaultdict(set)
-    for photo in photos:
-        relative = photo.relative_to(folder)
-        for spelling in (relative, folder.name / relative, relative.with_suffix(""), photo.name, photo.stem):
-            spellings[_plain(str(spelling))].add(photo)
-        if photo.stem.isdecimal():  # A spreadsheet strips leading zeros.
-            spellings[str(int(photo.stem))].add(photo)
-
-    rows: dict[Path, age_lists.Row] = {}
-    for table, its_rows in tables.items():
-        absent: list[str] = []
-        for row in its_rows:
-            name = _plain(row.file)
-            if name not in spellings and re.match(r"/|\w:/", name):  # A whole path, from another machine perhaps.
-                tails = (name.split("/", cut)[-1] for cut in range(name.count("/") + 1))
-                name = next((tail for tail in tails if tail in spellings), name)
-            matches = spellings.get(name, set())
-            if len(matches) > 1:
-                raise InputError(f"{table}, line {row.line}: several photos match {row.file!r}; give its whole path")
-            if not matches:
-                absent.append(row.file)
-            elif row.age and (earlier := rows.setdefault(min(matches), row)).age != row.age:
-                raise InputError(f"{table}, line {row.line}: {row.file} has another age on line {earlier.line}")
-        _report(f"{table}: left out rows whose photos are not here", absent)
-    if not rows:
-        raise InputError(f"{first}: no row gives an age and the name of a photo in this folder")
-    _report(f"{folder}: left out photos with no age", [photo.name for photo in photos if photo not in rows])
+    for earlier, *later in rows.values():
+        for row in later:
+            if age_in(row) != age_in(earlier):
+                raise InputError(f"{row}: {row.cells['file']} has another age on line {earlier.line}")
+    tables.report(f"{folder}: left out photos with no age", [photo.name for photo in photos if photo not in rows])
 
     listed = [photo for photo in photos if photo in rows]
     if is_fairface:
@@ -140,14 +100,4 @@ def _from_tables(tables: Tables, photos: list[Path], split: str) -> list[Example
         chosen += [photo for photo in listed if photo.parent.name != "train" and split in ("test", "all")]
     else:
         chosen = split_by_name(listed, folder, split)
-    return [Example(photo, age=rows[photo].age, kind=rows[photo].kind) for photo in chosen]
-
-
-def _plain(name: str) -> str:
-    """As Windows and macOS compare names."""
-    return unicodedata.normalize("NFKC", name).casefold().replace("\\", "/").removeprefix("./")
-
-
-def _report(what: str, names: list[str]) -> None:
-    if names:
-        print(f"{what}: {len(names):,}, such as {names[0]!r}", file=sys.stderr)
+    return [Example(photo, age=age_in(rows[photo][0]), kind=kind_in(rows[photo][0])) for photo in chosen]

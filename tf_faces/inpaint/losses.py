@@ -1,6 +1,6 @@
-"""WGAN-GP, the local critic's window, and the terms that `small` adds. Losses are one value per example."""
+"""WGAN-GP, the local critic's window, and a term that `small` adds. Losses are one value per example."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
 import tensorflow as tf
@@ -45,26 +45,6 @@ def window_on(mask: tf.Tensor, side: int) -> Callable[[tf.Tensor], tf.Tensor]:
     return cut
 
 
-def feature_loss(real: Mapping[str, tf.Tensor], filled: Mapping[str, tf.Tensor]) -> tf.Tensor:
-    """Not in the paper: the mean absolute difference of a pretrained network's maps."""
-    return tf.add_n([example_mean(tf.abs(real[name] - filled[name])) for name in real]) / len(real)
-
-
 def outline_loss(real: tf.Tensor, filled: tf.Tensor) -> tf.Tensor:
     """Not in the paper: the root-mean-square error at a quarter of the size, which leaves fine detail free."""
     return rmse(tf.nn.avg_pool2d(real, 4, 4, "VALID"), tf.nn.avg_pool2d(filled, 4, 4, "VALID"))
-
-
-def gradient_energy(pictures: tf.Tensor) -> tf.Tensor:
-    """A map of each pixel's squared difference from the next across, plus that from the next down."""
-    size = (-1, pictures.shape[1] - 1, pictures.shape[2] - 1, -1)
-    # Indexing has a much slower gradient.
-    corner, below, beside = (tf.slice(pictures, (0, *start, 0), size) for start in ((0, 0), (1, 0), (0, 1)))
-    energy = tf.square(below - corner) + tf.square(beside - corner)
-    return tf.pad(energy, [(0, 0), (0, 1), (0, 1), (0, 0)])
-
-
-def sharpness_loss(real: tf.Tensor, filled: tf.Tensor) -> tf.Tensor:
-    """Not in the paper: how far the contrast of each 16×16 patch is off. It need not be in the same place in it."""
-    contrasts = [tf.sqrt(tf.nn.avg_pool2d(gradient_energy(each), 16, 16, "VALID") + 1e-5) for each in (real, filled)]
-    return example_mean(tf.abs(contrasts[0] - contrasts[1]))

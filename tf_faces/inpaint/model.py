@@ -15,7 +15,16 @@ from tf_faces.layers import call_by_name, chain
 from tf_faces.priors import backbones
 from tf_faces.resample import as_float, resize
 from tf_faces.training.adversarial import AdversarialModel, Logs
-from tf_faces.training.losses import example_mean, judged_fake, judged_real, l1, rmse, weighted
+from tf_faces.training.losses import (
+    example_mean,
+    feature_loss,
+    judged_fake,
+    judged_real,
+    l1,
+    rmse,
+    sharpness_loss,
+    weighted,
+)
 
 Tensors = dict[str, tf.Tensor]
 _TERMS = ("pixel", "adversarial", "squared", "outline", "feature", "sharpness")
@@ -35,7 +44,7 @@ class CascadeGAN(AdversarialModel):
         critic_steps: The critics' updates for each of the generator's.
         adversary: "wgan-gp", or the plain "gan" that the paper compares with.
         squared_weight, outline_weight, feature_weight, sharpness_weight: Not in the paper. The weights of the
-            root-mean-square error and of the three terms in `inpaint.losses`.
+            root-mean-square error and of the three losses of those names.
     """
 
     recipes = RECIPES
@@ -149,8 +158,8 @@ class CascadeGAN(AdversarialModel):
             "adversarial": lambda: self.adversary_ready() * sum(each["generator"] for each in criticism.values()),
             "squared": lambda: (rmse(real, coarse) + rmse(real, filled)) / 2,
             "outline": lambda: losses.outline_loss(real, filled),
-            "feature": lambda: losses.feature_loss(features(real), features(filled)),
-            "sharpness": lambda: losses.sharpness_loss(real, filled),
+            "feature": lambda: feature_loss(features(real), features(filled)),
+            "sharpness": lambda: sharpness_loss(real, filled),
         }
         return weighted(self.term_weights, ways) | terms, filled
 

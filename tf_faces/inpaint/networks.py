@@ -12,7 +12,18 @@ import keras
 import tensorflow as tf
 from keras import KerasTensor, layers
 
-from tf_faces.layers import EvenPhases, FoldPixels, ascend, conv, descend, named_inputs, relu, residual_blocks, upsample
+from tf_faces.layers import (
+    AddPlace,
+    EvenPhases,
+    FoldPixels,
+    ascend,
+    conv,
+    descend,
+    named_inputs,
+    relu,
+    residual_blocks,
+    upsample,
+)
 
 SIZE, WINDOW = 128, 64
 _PAPER_DILATIONS = (2, 4, 8, 16)
@@ -32,19 +43,6 @@ class ChangeHole(keras.Layer):
 
     def compute_output_spec(self, inputs: list[KerasTensor]) -> KerasTensor:
         return KerasTensor(inputs[0].shape, "float32")
-
-
-@keras.saving.register_keras_serializable("tf_faces")
-class AddPlace(keras.Layer):
-    """Adds a learnt vector for each place, since convolutions are slow to work out where in a face they are."""
-
-    def build(self, shape: tuple[int, ...]) -> None:
-        self.places = self.add_weight(
-            shape=(shape[1] * shape[2] * shape[3],), initializer="random_normal", name="places"
-        )
-
-    def call(self, x: tf.Tensor) -> tf.Tensor:
-        return x + 4 * tf.reshape(self.places, x.shape[1:])
 
 
 def in_colour(mask: tf.Tensor) -> tf.Tensor:

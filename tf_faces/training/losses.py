@@ -23,6 +23,26 @@ def rmse(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
     return tf.sqrt(example_mean(tf.square(target - output)) + 1e-8)
 
 
+def feature_loss(target: Mapping[str, tf.Tensor], output: Mapping[str, tf.Tensor]) -> tf.Tensor:
+    """The mean absolute difference of a pretrained network's maps."""
+    return tf.add_n([example_mean(tf.abs(target[name] - output[name])) for name in target]) / len(target)
+
+
+def gradient_energy(pictures: tf.Tensor) -> tf.Tensor:
+    """A map of each pixel's squared difference from the next across, plus that from the next down."""
+    size = (-1, pictures.shape[1] - 1, pictures.shape[2] - 1, -1)
+    # Indexing has a much slower gradient.
+    corner, below, beside = (tf.slice(pictures, (0, *start, 0), size) for start in ((0, 0), (1, 0), (0, 1)))
+    energy = tf.square(below - corner) + tf.square(beside - corner)
+    return tf.pad(energy, [(0, 0), (0, 1), (0, 1), (0, 0)])
+
+
+def sharpness_loss(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
+    """How far the contrast of each 16×16 patch is off. It need not be in the same place in it."""
+    contrasts = [tf.sqrt(tf.nn.avg_pool2d(gradient_energy(each), 16, 16, "VALID") + 1e-5) for each in (target, output)]
+    return example_mean(tf.abs(contrasts[0] - contrasts[1]))
+
+
 def judged_real(logits: tf.Tensor) -> tf.Tensor:
     """−log D: the discriminator's loss on real faces, and the generator's (non-saturating) loss on its own."""
     return example_mean(tf.nn.softplus(-tf.cast(logits, tf.float32)))
