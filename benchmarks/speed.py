@@ -10,12 +10,14 @@ from functools import partial
 from pathlib import Path
 
 import click
+import cv2
 import numpy as np
 from PIL import Image
 from skimage.data import astronaut
 
 COMMAND = [sys.executable, "-m", "tf_faces.cli.main"]
-OPTIONS = {"restore": [], "age": ["--to", "70"], "inpaint": ["--region", "eyes"]}
+TEXT = "an older man with grey hair and dark skin"
+OPTIONS = {"restore": [], "age": ["--to", "70"], "inpaint": ["--region", "eyes"], "sketch2face": ["--text", TEXT]}
 
 
 def photo(width: int, height: int, face_share: float = 1) -> np.ndarray:
@@ -24,6 +26,13 @@ def photo(width: int, height: int, face_share: float = 1) -> np.ndarray:
     tile = np.asarray(Image.fromarray(astronaut()).resize((side, side)))
     pixels = np.tile(tile, (-(-height // side), -(-width // side), 1))[:height, :width]
     return np.minimum(pixels, 251) + np.random.default_rng(0).integers(0, 5, pixels.shape, np.uint8)
+
+
+def pencilled(pixels: np.ndarray) -> np.ndarray:
+    """A colour dodge on yellowed paper."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    dodged = cv2.divide(grey, cv2.blur(grey, (3 + len(grey) // 60,) * 2), scale=255)
+    return (dodged[..., None] * np.float32([0.9, 0.85, 0.7])).astype(np.uint8)
 
 
 def median_seconds(action: Callable[[], object], repeats: int = 7) -> float:
@@ -45,9 +54,10 @@ def time_process(label: str, arguments: list[str | Path]) -> None:
 
 def time_commands(command: str, folder: Path) -> None:
     (folder / "many").mkdir()
+    look = pencilled if command == "sketch2face" else np.asarray
     for index in range(300):
-        Image.fromarray(photo(100 + index % 60, 120 + index % 50)[:, :120]).save(folder / "many" / f"{index}.jpg")
-    Image.fromarray(astronaut()).resize((4000, 3000)).save(folder / "large.jpg")
+        Image.fromarray(look(photo(100 + index % 60, 120 + index % 50)[:, :120])).save(folder / "many" / f"{index}.jpg")
+    Image.fromarray(look(astronaut())).resize((4000, 3000)).save(folder / "large.jpg")
     time_process("import tensorflow, keras", [sys.executable, "-c", "import tensorflow, keras"])
     time_process("tf-faces --help", [*COMMAND, "--help"])
     inputs = {"one small photo": "many/0.jpg", "one 12-megapixel photo": "large.jpg", "300 small photos": "many"}
@@ -57,7 +67,7 @@ def time_commands(command: str, folder: Path) -> None:
 
 
 def time_python(command: str) -> None:
-    from tf_faces import aging, fsr, inpaint
+    from tf_faces import aging, fsr, inpaint, sketch2face
     from tf_faces.training import fastest_precision
 
     random, count = np.random.default_rng(0), 1024
@@ -67,6 +77,9 @@ def time_python(command: str) -> None:
     elif command == "inpaint":
         model, edit = inpaint.CascadeGAN.from_preset(), partial(inpaint.fill, region="eyes")
         faces = {"face": random.random((count, 128, 128, 3), np.float32), "mask": np.ones((count, 128, 128), bool)}
+    elif command == "sketch2face":
+        model, edit = sketch2face.TGAN.from_preset(), partial(sketch2face.render, text=TEXT)
+        faces = {"sketch": random.random((count, 128, 128), np.float32), "text": [TEXT] * count}
     else:
         model, edit = aging.IPGAN.from_preset(), partial(aging.reage, age=70)
         faces = {"face": random.random((count, 128, 128, 3), np.float32), "age": np.full(count, 70.0)}
@@ -85,6 +98,9 @@ def time_python(command: str) -> None:
             mask, unit = np.zeros(pixels.shape[:2], bool), len(pixels) / 512
             mask[round(82 * unit) : round(158 * unit), round(190 * unit) : round(260 * unit)] = True
             cases[f"{label}, a masked face"] = pixels, {"mask": mask, "region": None}
+    if command == "sketch2face":
+        cases["12 megapixels, one face"] = np.asarray(Image.fromarray(astronaut()).resize((4000, 3000))), {}
+        cases = {label: (pencilled(pixels), options) for label, (pixels, options) in cases.items()}
     for label, (pixels, options) in cases.items():
         seconds = median_seconds(partial(edit, pixels, **options))
         print(f"{'in Python, ' + label:44} {seconds:.3f} s")

@@ -10,12 +10,14 @@ from PIL import Image
 
 from tests.aging.tiny import tiny
 from tests.inpaint import tiny as tiny_inpaint
+from tests.sketch2face import tiny as tiny_tgan
 from tests.support import portrait, same, shrunk, state, tiny_fsr
-from tf_faces import aging, fsr, inpaint
+from tf_faces import aging, fsr, inpaint, sketch2face
 from tf_faces.aging.recipes import IPGAN_RECIPES
 from tf_faces.cli.main import main
 from tf_faces.fsr.recipes import RECIPES
 from tf_faces.inpaint.recipes import RECIPES as INPAINT_RECIPES
+from tf_faces.sketch2face.recipes import RECIPES as TGAN_RECIPES
 from tf_faces.training.callbacks import Budget
 
 
@@ -49,6 +51,7 @@ def in_a_new_process(*arguments):
         "demo -o x",
         "inpaint a.jpg -o b.jpg --region ears",
         "inpaint a.jpg -o b.jpg --mask m.png",
+        "sketch2face a.jpg -o b.jpg",
     ],
 )
 def test_a_mistake_is_one_line_and_does_not_wait_for_tensorflow(arguments):
@@ -202,3 +205,26 @@ def test_an_inpainting_model_trains_resumes_and_is_scored(folder, capsys, monkey
 def test_another_models_option_is_refused(arguments, folder, capsys):
     assert main([*arguments.split(), "--data", str(folder)]) == 1
     assert "is for another model" in capsys.readouterr().err
+
+
+def test_tgan_trains_both_stages_learns_the_users_words_and_is_used(folder, tmp_path, monkeypatch, capsys):
+    def arguments():
+        return tiny_tgan.parts() | {"adversarial_weight": 0}
+
+    monkeypatch.setitem(TGAN_RECIPES, "small", replace(TGAN_RECIPES["small"], arguments=arguments, batch_size=2))
+    (folder / "captions.csv").write_text("file,caption\n" + "".join(f"{n}.jpg,freckles {n}\n" for n in range(1, 9)))
+    assert main(["train", "tgan", "--data", str(folder), "-o", "run", "--steps", "2"]) == 0
+    first, model = (keras.saving.load_model(f"run/{stage}model.keras") for stage in ("pretraining/", ""))
+    assert isinstance(model, sketch2face.TGAN)
+    assert first.step.numpy() == model.step.numpy() == 2
+    assert same(first.text_encoder.get_weights(), model.text_encoder.get_weights())
+
+    capsys.readouterr()
+    options = ["--model", "run/model.keras"]
+    assert main(["evaluate", "tgan", "--data", str(folder), "--json", *options]) == 0
+    scores = json.loads(capsys.readouterr().out)
+    assert scores["test"]["psnr"] == pytest.approx(10 * np.log10(255**2 / scores["test"]["mse"]), abs=0.01)
+    assert scores["training samples"]["faces"] == 6
+    assert main(["sketch2face", str(folder), "-o", "out", "--aligned", "--text", "Freckles, dimples", *options]) == 0
+    assert "1 face (the model does not know these words: dimples)" in capsys.readouterr().out
+    assert len(list((tmp_path / "out").iterdir())) == 8

@@ -16,6 +16,7 @@ def test_every_preset_is_small_and_has_a_card():
         "ipgan",
         "inpaint",
         "locator",
+        "tgan",
         *MultiPriorFSR.preset_names,
     }
     assert max(sizes.values()) <= 8e6

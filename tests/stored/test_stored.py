@@ -11,6 +11,7 @@ from tests.support import same, state
 from tf_faces.aging import HQGM, IPGAN
 from tf_faces.fsr import MultiPriorFSR
 from tf_faces.inpaint import CascadeGAN
+from tf_faces.sketch2face import TGAN
 from tf_faces.training import Checkpoint
 
 
@@ -21,6 +22,7 @@ from tf_faces.training import Checkpoint
         ("hqgm-0.2.0.zip", HQGM),
         ("ipgan-0.2.0.zip", IPGAN),
         ("inpaint-0.3.0.zip", CascadeGAN),
+        ("tgan-0.4.0.zip", TGAN),
     ],
 )
 def test_what_a_release_stored_opens_whole(name, kind, tmp_path):
@@ -28,8 +30,9 @@ def test_what_a_release_stored_opens_whole(name, kind, tmp_path):
     model = keras.saving.load_model(tmp_path / "model.keras")
     stored = state(model)
     with np.load(tmp_path / "expected.npz") as expected:
-        inputs = expected.get("small", {key: expected[key] for key in ("face", "age", "mask") if key in expected})
-        (outputs,) = (expected[key] for key in ("restored", "aged", "filled") if key in expected)
+        named = {key: expected[key] for key in ("face", "age", "mask", "sketch", "text") if key in expected}
+        inputs = expected.get("small", named)
+        (outputs,) = (expected[key] for key in ("restored", "aged", "filled", "photo") if key in expected)
         np.testing.assert_allclose(model(inputs)[:, ::8, ::8], outputs, atol=1e-5)
         np.testing.assert_allclose([np.abs(value).sum() for value in stored], expected["sums"], rtol=1e-5)
 

@@ -7,16 +7,17 @@ import click
 
 from tf_faces import __version__
 from tf_faces.cli.model_commands import evaluate, train
-from tf_faces.cli.photo_commands import age, demo, inpaint, restore
+from tf_faces.cli.photo_commands import age, demo, inpaint, restore, sketch2face
 from tf_faces.errors import InputError
 
 
 @click.group(
-    commands=[restore, age, inpaint, demo, train, evaluate], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[restore, age, inpaint, sketch2face, demo, train, evaluate],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="tf-faces")
 def commands() -> None:
-    """Restore, age or fill in faces in photos with trained presets, or train on your own."""
+    """Restore, age or fill in faces, or colour a drawing, with trained presets; or train on your own."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -137,6 +137,28 @@ def inpaint(inputs: Sequence[Path], out: str, mask: Path | None, model: str | No
 
 
 @click.command()
+@_on_photos
+@click.option("--text", required=True, help='Such as "an older man with grey hair and dark skin".')
+@click.option("--model", metavar="PRESET|FILE", help="tgan (the default), or a .keras file.")
+def sketch2face(inputs: Sequence[Path], out: str, text: str, model: str | None, **options: Any) -> None:
+    """Turn drawings of a head into colour portraits that follow a text.
+
+    IN is scans or photos of drawings, or folders of them.
+    """
+
+    def load_editor() -> Callable[["Photo"], "Edit"]:
+        tasks.start_tensorflow()
+        from tf_faces.sketch2face.apply import TGAN, render_photo, unknown_words
+        from tf_faces.training.loading import resolve
+
+        network = resolve(TGAN, model)
+        unknown_words(network, text)  # So that too long a text is one error, and not one for each file.
+        return lambda photo: render_photo(photo, text, model=network, **options)
+
+    _edit_each(inputs, out, load_editor)
+
+
+@click.command()
 @click.option("-o", "--out", default="demo.png", show_default=True, type=PATH, help="The picture to write.")
 def demo(out: Path) -> None:
     """Run every task on a bundled portrait, and draw the results on one sheet."""

@@ -13,6 +13,7 @@ TASKS = {
     "hqgm": "tf_faces.aging:HQGM_TASK",
     "ipgan": "tf_faces.aging:IPGAN_TASK",
     "inpaint": "tf_faces.inpaint:TASK",
+    "tgan": "tf_faces.sketch2face:TASK",
 }
 
 

@@ -123,7 +123,7 @@ def crop_faces(examples: Sequence[Example], limit: int | None = None) -> Crops:
     return crops
 
 
-def _key(path: Path) -> str:
+def file_key(path: Path) -> str:
     status = path.stat()
     return hashlib.sha256(os.fsencode(path) + f" {status.st_size} {status.st_mtime_ns}".encode()).hexdigest()[:32]
 
@@ -146,7 +146,7 @@ class _Index:
     def find(self, example: Example) -> Crop | str | None:
         """What became of this photo as it is now, or None if it has yet to be cropped."""
         key, record = self._row(example)
-        if key is None or not example.path.exists() or key != _key(example.path):
+        if key is None or not example.path.exists() or key != file_key(example.path):
             return None
         outcome = self._outcome(example, key, json.loads(record))
         return None if isinstance(outcome, Crop) and not Path(outcome.file).exists() else outcome
@@ -184,7 +184,7 @@ def _read_in_batches(
     batch = []
     for example in examples:
         try:
-            batch.append((example, _key(example.path), io.read(example.path).pixels))
+            batch.append((example, file_key(example.path), io.read(example.path).pixels))
         except (InputError, OSError) as error:
             outcomes[example.path] = f"{UNREADABLE}: {str(error).removeprefix(f'{example.path}: ')}"
         if len(batch) == _BATCH_PHOTOS or sum(pixels.size for _, _, pixels in batch) > 3 * _BATCH_PIXELS:

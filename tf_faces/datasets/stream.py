@@ -1,6 +1,8 @@
 """Batches whose order and randomness depend only on the seed, the epoch and the example."""
 
-from collections.abc import Callable
+import atexit
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +12,33 @@ import tensorflow as tf
 from tf_faces.errors import InputError
 
 MakeExample = Callable[[dict[str, tf.Tensor], tf.Tensor], Any]
+
+
+_QUIET_SECONDS = 0.3
+_busy_until = 0.0
+
+
+def in_python(make: Callable[[int, list[int]], Mapping[str, Any]], specs: Mapping[str, tf.TensorSpec]) -> MakeExample:
+    """For a table of `row` numbers, whose examples NumPy and OpenCV make faster than a graph would."""
+
+    def call(row: np.ndarray, seed: np.ndarray) -> list[Any]:
+        global _busy_until
+        _busy_until = time.monotonic() + _QUIET_SECONDS
+        made = make(int(row), seed.astype(np.uint64).tolist())
+        return [made[name] for name in specs]
+
+    def example(row: dict[str, tf.Tensor], seed: tf.Tensor) -> dict[str, tf.Tensor]:
+        values = tf.numpy_function(call, [row["row"], seed], [spec.dtype for spec in specs.values()], stateful=False)
+        return {name: tf.ensure_shape(value, specs[name].shape) for name, value in zip(specs, values, strict=True)}
+
+    return example
+
+
+@atexit.register
+def _let_prefetching_finish() -> None:
+    """An iterator that is still calling Python when the interpreter shuts down waits for ever."""
+    while (left := _busy_until - time.monotonic()) > 0:
+        time.sleep(left)
 
 
 def read_jpeg(file: tf.Tensor) -> tf.Tensor:
@@ -35,6 +64,7 @@ class Stream:
     seed: int
     fingerprint: str
     weights: np.ndarray | None = None
+    texts: Sequence[str] = ()  # Whose words a model must learn before it can train on this.
 
     def __post_init__(self) -> None:
         if self.batch_size < 1:

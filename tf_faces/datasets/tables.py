@@ -75,7 +75,7 @@ def _read(table: Path, label: str) -> list[Row] | None:
                 return [
                     _row(table, at, cells, columns, len(header)) for at, cells in rows if _columns(cells) != columns
                 ]
-            if "file" in columns and columns.keys() & _LABELS:
+            if "file" in columns and columns.keys() & _LABELS and not table.stem.lower().startswith(label):
                 return None
     raise NoHeaderError(
         f"{table}: no header row with the columns 'file' and {label!r}; add one, or move this file away"

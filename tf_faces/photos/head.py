@@ -54,6 +54,12 @@ class Head(NamedTuple):
         flags = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
         return cv2.warpAffine(region, matrix, (size, size), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
+    def sample(self, picture: np.ndarray, size: int, fill: int | None = None, smooth: bool = True) -> np.ndarray:
+        """A faster `cut`, for a head that is not much larger than `size`. `fill` is what lies past the picture."""
+        flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if smooth else cv2.INTER_NEAREST)
+        border = cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT
+        return cv2.warpAffine(picture, self._matrix(size, (0, 0)), (size, size), None, flags, border, (fill or 0,))
+
     def share(self, heads: Sequence["Head"], size: int) -> np.ndarray:
         """Weights that fade at this head's edge and where another of `heads` is nearer, so no face changes twice."""
         places = np.stack([*np.meshgrid(np.arange(size), np.arange(size)), np.ones((size, size))], axis=-1)

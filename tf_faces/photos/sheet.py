@@ -18,6 +18,6 @@ def sheet(rows: Sequence[Sequence[Panel]], side: int = 256) -> np.ndarray:
         for column, (caption, pixels) in enumerate(panels):
             left, top = _GAP + column * width, row * height
             method = Image.Resampling.NEAREST if len(pixels) < 64 else Image.Resampling.LANCZOS
-            page.paste(Image.fromarray(pixels).resize((side, side), method), (left, top + _CAPTION))
+            page.paste(Image.fromarray(pixels.squeeze()).resize((side, side), method), (left, top + _CAPTION))
             pen.text((left, top + 5), caption, "black", font)
     return np.asarray(page)

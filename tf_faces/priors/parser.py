@@ -42,19 +42,23 @@ def read_map(file: tf.Tensor) -> tf.Tensor:
     return tf.ensure_shape(tf.io.decode_png(tf.io.read_file(file), channels=1), (MAP_SIZE, MAP_SIZE, 1))
 
 
-def parse_heads(parser: Callable[[tf.Tensor], tf.Tensor], heads: tf.Tensor) -> tf.Tensor:
-    """Maps at a quarter of the size, for heads that come from no cached crop. Each is padded out to one."""
+def parse_heads(parser: Callable[[tf.Tensor], tf.Tensor], heads: tf.Tensor, size: int = FRAME // 4) -> tf.Tensor:
+    """Maps for heads that come from no cached crop. Each is padded out to one."""
     side, rise = round(HEAD_PER_FRAME * FRAME / 2), round(HEAD_RISE * FRAME / 2)
     left = (MAP_SIZE - side) // 2
     margins = [(edge, MAP_SIZE - side - edge) for edge in (left - rise, left)]
     crops = tf.pad(resize(heads, 2 * side), 2 * np.array([(0, 0), *margins, (0, 0)]), "SYMMETRIC")
     logits = parser(crops)[:, left - rise :, left:][:, :side, :side]
-    return tf.argmax(resize(logits, FRAME // 4, "bilinear"), axis=-1)
+    return tf.argmax(resize(logits, size, "bilinear"), axis=-1)
+
+
+def map_file(face: Crop) -> str:
+    return f"{face.stem}.parsing.png"
 
 
 def label(faces: Sequence[Crop]) -> list[str]:
     """The file of each crop's map, a PNG of class numbers. Those not yet in the cache are made."""
-    files = [f"{face.stem}.parsing.png" for face in faces]
+    files = [map_file(face) for face in faces]
     pending = {face.file: file for face, file in zip(faces, files, strict=True) if not Path(file).exists()}
     if not pending:
         return files

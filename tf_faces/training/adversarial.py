@@ -15,7 +15,7 @@ from tf_faces.errors import InputError
 from tf_faces.files import PathLike
 from tf_faces.precision import set_precision
 from tf_faces.training import replicas
-from tf_faces.training.callbacks import Checkpoint, StopOnNaN
+from tf_faces.training.callbacks import Budget, Checkpoint, StopOnNaN
 
 Logs = dict[str, tf.Tensor]
 FINE_TUNING_RATE = 0.1
@@ -91,13 +91,22 @@ class AdversarialModel(keras.Model):
 
     @property
     def players(self) -> dict[str, keras.Layer]:
-        """The networks that train, by name. The first is the one that a preset stores."""
+        """The networks that train, by name. The first is the one that makes the results."""
         raise NotImplementedError
 
     @property
     def loss_networks(self) -> dict[str, Callable[[], keras.Model]]:
         """How to build each frozen network that a loss needs. No file of this model holds a copy of one."""
         return {}
+
+    @property
+    def served_networks(self) -> list[keras.Layer]:
+        """What inference needs."""
+        return [next(iter(self.players.values()))]
+
+    def earlier_stage(self, data: Any) -> "AdversarialModel | None":
+        """A model that shares networks with this one, and has to train on this data first."""
+        return None
 
     def serve(self, *inputs: tf.Tensor) -> dict[str, tf.Tensor]:
         """What an export computes from `serving_inputs`."""
@@ -150,8 +159,7 @@ class AdversarialModel(keras.Model):
 
     @property
     def preset_weights(self) -> list[keras.Variable]:
-        """What inference needs."""
-        return list(next(iter(self.players.values())).weights)
+        return [weight for network in self.served_networks for weight in network.weights]
 
     def get_config(self) -> dict[str, Any]:
         names = ("name", "recipe", "fine_tuning", "seed")
@@ -167,12 +175,13 @@ class AdversarialModel(keras.Model):
         self.train_function = self.test_function = self.predict_function = None
 
     def export(self, filepath: PathLike, verbose: bool = False) -> None:
-        """Write a SavedModel of `serve`, with the first player alone, in float32."""
+        """Write a SavedModel of `serve`, with the `served_networks` alone, in float32."""
         policy = self.dtype_policy.name
         self.set_precision("float32")
         try:
             archive = keras.export.ExportArchive()
-            archive.track(next(iter(self.players.values())))
+            for network in self.served_networks:
+                archive.track(network)
             archive.add_endpoint("serve", self.serve, self.serving_inputs)
             archive.write_out(os.fspath(filepath), verbose=verbose)
         finally:
@@ -203,6 +212,10 @@ class AdversarialModel(keras.Model):
         if not optimizer.built:  # Built now, or a saved file's optimizer state would have nowhere to load into.
             optimizer.build(self.players[player].trainable_weights)
         return optimizer
+
+    @property
+    def learning_rates(self) -> dict[str, float]:
+        return {player: float(optimizer.learning_rate) for player, optimizer in self.optimizers.items()}
 
     def get_compile_config(self) -> dict[str, Any]:
         if not self.compiled:
@@ -287,12 +300,24 @@ class AdversarialModel(keras.Model):
                 callback.set_model(self)
                 callback.on_train_begin()
         if stream:
-            x = stream.from_step(int(self.step.numpy()) - replayed)
             kwargs["steps_per_epoch"] = kwargs.get("steps_per_epoch") or stream.steps_per_epoch
+        if stage := self.earlier_stage(x):
+            stage._pretrain(x, y, batch_size, epochs, kwargs.get("steps_per_epoch"), kwargs.get("verbose", "auto"))
+        if stream:
+            x = stream.from_step(int(self.step.numpy()) - replayed)
         if isinstance(x, tf.data.Dataset):
             kwargs.setdefault("shuffle", False)  # Keras warns that it cannot shuffle one.
         self._batches_to_replay = replayed
         return super().fit(x, y, batch_size, epochs, **kwargs)
+
+    def _pretrain(self, x: Any, y: Any, batch_size: int | None, epochs: int, steps: int | None, verbose: Any) -> None:
+        """For as long as the later stage will train, up to this one's recipe's steps."""
+        if verbose:
+            print(f"First training {type(self).__name__}")
+        self.compile()
+        recipe = self.recipes[self.recipe]
+        budget = Budget(self.learning_rates, min(recipe.steps, epochs * (steps or recipe.steps)), anneal=recipe.anneal)
+        self.fit(x, y, batch_size, epochs, steps_per_epoch=steps, callbacks=[budget], verbose=verbose)
 
     def make_train_function(self, force: bool = False) -> None:
         if self.train_function is not None and not force:

@@ -44,12 +44,12 @@ class Checkpoint(keras.callbacks.Callback):
         self.seconds = seconds
         self.epoch = self.batch = 0
         self._started = self._saved = time.monotonic()
-        self._earlier_seconds = 0.0
+        self.earlier_seconds = 0.0
         self._fingerprint = ""
 
     def elapsed(self) -> float:
         """Seconds of training, those before a restart included."""
-        return self._earlier_seconds + time.monotonic() - self._started
+        return self.earlier_seconds + time.monotonic() - self._started
 
     def restore(self, model: keras.Model, fingerprint: str = "") -> bool:
         """Load the checkpoint into a compiled model, if there is one. `fingerprint` identifies the data."""
@@ -66,7 +66,7 @@ class Checkpoint(keras.callbacks.Callback):
             raise InputError(f"{self.file}: damaged, or another model's checkpoint; choose another folder") from error
         if place["data"] != fingerprint:
             raise InputError(f"{self.file}: belongs to a run on other data; choose another folder")
-        self.epoch, self.batch, self._earlier_seconds = int(place["epoch"]), int(place["batch"]), place["seconds"]
+        self.epoch, self.batch, self.earlier_seconds = int(place["epoch"]), int(place["batch"]), place["seconds"]
         return True
 
     def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:

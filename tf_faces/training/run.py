@@ -1,7 +1,9 @@
 """A whole training run in one folder: its settings, checkpoint, logs, sample sheets and final model."""
 
 import json
+import math
 import sys
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,7 @@ from tf_faces.training.adversarial import FINE_TUNING_RATE, AdversarialModel
 from tf_faces.training.callbacks import Budget, Checkpoint, Logs
 
 STEPS_PER_REPORT = 500
+_EARLIER_STAGE_SHARE = 0.2
 
 
 class SampleSheets(keras.callbacks.Callback):
@@ -88,11 +91,17 @@ def train(
     described = {"model": type(model).__name__, "recipe": model.recipe, "seed": model.seed}
     described |= {"batch_size": data.stream.batch_size, **settings, "data_fingerprint": data.stream.fingerprint}
     _claim(folder, described, in_use=checkpoint.file.exists() or final.exists())
+    if not checkpoint.file.exists() and (stage := model.earlier_stage(data)):
+        print(f"First training {type(stage).__name__}")
+        started, most = time.monotonic(), stage.recipes[stage.recipe].steps
+        share = minutes and minutes * _EARLIER_STAGE_SHARE
+        train(stage, data, validation, folder / "pretraining", settings, min(steps or most, most), share)
+        checkpoint.earlier_seconds = min(time.monotonic() - started, 60 * (share or math.inf))
 
     model.set_precision(fastest_precision())
     model.compile(optimizer)
     steps = steps or (None if minutes else recipe.steps)
-    rates = {player: float(optimizer.learning_rate) for player, optimizer in model.optimizers.items()}
+    rates = model.learning_rates
     budget = Budget(rates, steps, minutes, recipe.anneal, checkpoint.elapsed)
     budget.set_model(model)
     if not checkpoint.restore(model, data.stream.fingerprint) and final.exists():

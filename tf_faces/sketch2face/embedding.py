@@ -1,0 +1,78 @@
+"""The text encoder's pretraining: deep symmetric structured joint embedding."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tf_faces.errors import InputError
+from tf_faces.resample import as_float
+from tf_faces.sketch2face.batches import TakesStrings, Tensors, checked
+from tf_faces.sketch2face.losses import compatibility, ranking_loss
+from tf_faces.sketch2face.recipes import EMBEDDING_RECIPES
+from tf_faces.sketch2face.text import TextEncoder
+from tf_faces.training.adversarial import AdversarialModel, Logs
+
+
+@keras.saving.register_keras_serializable("tf_faces")
+class JointEmbedding(TakesStrings, AdversarialModel):
+    """Trains a text encoder and an image encoder to agree on a photo and its caption. Called on strings, encodes them.
+
+    `fit` takes `sketch2face.dataset`, and first learns any new words in its captions.
+    """
+
+    recipes = EMBEDDING_RECIPES
+
+    def __init__(self, text_encoder: TextEncoder, image_encoder: keras.Model, **kwargs: Any) -> None:
+        super().__init__(["loss", "accuracy"], **kwargs)
+        self.text_encoder, self.image_encoder = text_encoder, image_encoder
+
+    @property
+    def players(self) -> dict[str, keras.Layer]:
+        return {"text_encoder": self.text_encoder, "image_encoder": self.image_encoder}
+
+    def call(self, texts: tf.Tensor) -> tf.Tensor:
+        return self.text_encoder(texts)
+
+    def fit(self, x: Any = None, *args: Any, **kwargs: Any) -> keras.callbacks.History:
+        if stream := getattr(x, "stream", None):
+            self.text_encoder.adapt(stream.texts)
+        # First among the callbacks, so that a checkpoint has it; and not at once, as this run may yet fail.
+        mark = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: self.text_encoder.pretrained.assign(1.0))
+        kwargs["callbacks"] = [mark, *keras.tree.flatten(kwargs.get("callbacks") or ())]
+        return super().fit(x, *args, **kwargs)
+
+    def train_step(self, data: Any) -> Logs:
+        with tf.GradientTape(persistent=True) as tape:
+            terms = self.loss_terms(data, training=True)
+        for update in [self.gradients(player, tape, terms["loss"]) for player in self.players]:
+            self.apply(update)
+        return self.report(**terms)
+
+    def test_step(self, data: Any) -> Logs:
+        return self.report(**self.loss_terms(data))
+
+    def loss_terms(self, data: Any, training: bool = False) -> Tensors:
+        """For each example: equation 1, and the `accuracy` with which its text outscores its wrong one."""
+        batch = checked(data, "photo", "text", "wrong_text")
+        if batch["photo"].shape[1] != (side := self.image_encoder.input_shape[1]):
+            raise InputError(f"this model's photos are {side}×{side}; give sketch2face.dataset size={side}")
+        images = tf.cast(self.image_encoder(as_float(batch["photo"]), training=training), tf.float32)
+        texts, wrong_texts = tf.split(self.text_encoder(tf.concat([batch["text"], batch["wrong_text"]], 0)), 2)
+        scores, wrong = compatibility(images, texts), tf.reduce_sum(images * wrong_texts, axis=1)
+        own, others = tf.linalg.diag_part(scores), mismatches(batch)
+        among_texts = (ranking_loss(own, scores, others) + tf.nn.relu(1 + wrong - own)) / 2
+        among_images = ranking_loss(own, tf.transpose(scores), tf.transpose(others))
+        return {"loss": among_texts + among_images, "accuracy": tf.cast(own > wrong, tf.float32)}
+
+    def preview(self, data: Any) -> Tensors:
+        return {"photo": data["photo"], "sketch": data["sketch"]}
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | keras.saving.serialize_keras_object(self.players)
+
+
+def mismatches(batch: Tensors) -> tf.Tensor:
+    """Whether each photo, a row, belies each text, a column. With no `claims`, any other text counts as false."""
+    differs = batch["text"][:, None] != batch["text"]
+    return differs & (compatibility(batch["denials"], batch["claims"]) > 0) if "claims" in batch else differs

@@ -1,0 +1,42 @@
+"""The paper's losses, negated where it maximises them. Each is one value per example."""
+
+import tensorflow as tf
+
+from tf_faces.datasets.celebamask import CLASSES
+from tf_faces.training.losses import judged_fake, judged_real, l1
+
+_STRESS = {"background": 0.5, "cloth": 0.4, "skin": 1.4, "nose": 2, "brows": 2, "lips": 3, "mouth": 3, "eyes": 5}
+
+
+def compatibility(images: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:
+    """Equation 4: the inner product of each image's vector, a row, with each text's, a column."""
+    return tf.matmul(images, texts, transpose_b=True)
+
+
+def ranking_loss(own: tf.Tensor, scores: tf.Tensor, mismatched: tf.Tensor) -> tf.Tensor:
+    """One half of equation 1: the mean shortfall of each row's `own` score from beating its mismatched ones by 1.
+
+    The mean is over those that it fails to beat, so that the last few still count.
+    """
+    hinges = tf.cast(mismatched, tf.float32) * tf.nn.relu(1 + scores - own[:, None])
+    return tf.reduce_sum(hinges, axis=1) / tf.maximum(tf.math.count_nonzero(hinges, 1, dtype=tf.float32), 1)
+
+
+def discriminator_loss(real: tf.Tensor, fake: tf.Tensor, wrong: tf.Tensor | None = None) -> tf.Tensor:
+    """Lines 8 and 9, from the logits of S_r, S_f and S_w. With no S_w it is equation 5's."""
+    if wrong is None:
+        return judged_real(real) + judged_fake(fake)
+    return judged_real(real) + (judged_fake(wrong) + judged_fake(fake)) / 2
+
+
+def stressed_l1(target: tf.Tensor, output: tf.Tensor, parsing: tf.Tensor | None) -> tf.Tensor:
+    """Not in the paper: L1 that, given a 32×32 map of parts, counts eyes and mouth most and clothes least."""
+    if parsing is None:
+        return l1(target, output)
+    stress = tf.gather([float(_STRESS.get(name, 1)) for name in CLASSES], tf.cast(parsing, tf.int32))[..., None]
+    errors = tf.abs(target - output)
+    if errors.shape[1] > 32:
+        errors = tf.nn.space_to_depth(errors, errors.shape[1] // 32)
+    step = 32 // errors.shape[1]
+    stress = tf.nn.avg_pool2d(stress, step, step, "VALID")[..., 0]
+    return tf.reduce_mean(stress * tf.cast(tf.reduce_mean(errors, axis=-1), tf.float32), axis=(1, 2))
