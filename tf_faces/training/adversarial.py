@@ -215,7 +215,7 @@ class AdversarialModel(keras.Model):
 
     @property
     def learning_rates(self) -> dict[str, float]:
-        return {player: float(optimizer.learning_rate) for player, optimizer in self.optimizers.items()}
+        return {player: float(optimizer.learning_rate.numpy()) for player, optimizer in self.optimizers.items()}
 
     def get_compile_config(self) -> dict[str, Any]:
         if not self.compiled:
