@@ -62,9 +62,9 @@ def evaluate(
     return scores | {"training samples": means(_gathered(network, seen, [_fidelity]))}
 
 
-def score(model: TGAN, portraits: Sequence[Portrait], with_vgg: bool = True) -> Columns:
+def score(model: TGAN, portraits: Sequence[Portrait]) -> Columns:
     """Each score for each face, or NaN where it does not apply."""
-    tests = [_fidelity, _obedience, *[_likeness] * (with_vgg and all(each.sketch for each in portraits))]
+    tests = [_fidelity, _obedience, *[_likeness] * all(each.sketch for each in portraits)]
     return _gathered(model, portraits, tests) | _retrieval(model, portraits)
 
 

@@ -77,10 +77,10 @@ class TextEncoder(TakesStrings):
 
     def adapt(self, texts: Sequence[str]) -> None:
         """Add the words of these captions, the commonest first, for as long as there is room."""
-        texts = [texts] if isinstance(texts, str) else texts
-        if self.would_learn(texts):
+        words = self._extended([texts] if isinstance(texts, str) else texts)
+        if len(words) > len(self.vocabulary):
             self.pretrained.assign(0.0)
-        letters = " ".join(self._extended(texts)).ljust(self.spelling.shape[0])
+        letters = " ".join(words).ljust(self.spelling.shape[0])
         self.spelling.assign(np.array(list(map(ord, letters)), np.float32))
 
     def unknown_words(self, text: str) -> list[str]:
