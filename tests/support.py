@@ -1,5 +1,13 @@
 """Pictures and tiny models for tests. The one face is scikit-image's public-domain astronaut."""
 
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
 import keras
 import numpy as np
 from PIL import Image
@@ -64,3 +72,22 @@ def same(first, second):
 def assert_close(first, second, tolerance=1e-5):
     for a, b in zip(first, second, strict=True):
         np.testing.assert_allclose(a, b, atol=tolerance, rtol=tolerance)
+
+
+@contextmanager
+def cluster(*commands, **options):
+    """A Python process for each list of arguments, as workers on loopback."""
+    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
+        jobs = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in (first, second)]}
+    configs = [json.dumps({"cluster": jobs, "task": {"type": "worker", "index": index}}) for index in range(2)]
+    root = Path(__file__).parents[1]
+    workers = [
+        subprocess.Popen([sys.executable, *command], cwd=root, env=os.environ | {"TF_CONFIG": config}, **options)
+        for command, config in zip(commands, configs, strict=True)
+    ]
+    try:
+        yield workers
+    finally:
+        for worker in workers:
+            worker.kill()
+            worker.communicate()

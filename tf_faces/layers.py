@@ -7,6 +7,8 @@ import keras
 import tensorflow as tf
 from keras import KerasTensor, layers
 
+from tf_faces.resample import resize
+
 
 class _Shuffle(keras.Layer):
     def __init__(self, factor: int, **kwargs: Any) -> None:
@@ -57,7 +59,7 @@ class AddChange(keras.Layer):
         if shrink > 1:
             pixels = tf.nn.avg_pool2d(pixels, shrink, shrink, "VALID")
         elif pixels.shape[1] != change.shape[1]:
-            pixels = tf.image.resize(pixels, change.shape[1:3], "bicubic", antialias=True)
+            pixels = resize(pixels, change.shape[1])
         return tf.cast(pixels, tf.float32) + tf.cast(change, tf.float32) / 4
 
     def compute_output_spec(self, inputs: list[KerasTensor]) -> KerasTensor:

@@ -18,7 +18,16 @@ def resize(images: tf.Tensor, side: int | tf.Tensor, method: str = "bicubic") ->
     """Resize to a square as PIL and MATLAB do. TensorFlow's default is not antialiased."""
     if isinstance(side, int) and tuple(images.shape[-3:-1]) == (side, side):
         return tf.cast(images, tf.float32)
-    return tf.image.resize(images, (side, side), method, antialias=True)
+    if not isinstance(side, int) or len(images.shape) != 4 or None in tuple(images.shape[1:]):
+        return tf.image.resize(images, (side, side), method, antialias=True)
+    # That operation has no GPU kernel. So for a batch it only works out the weights, which fold into constants.
+    images = tf.cast(images, tf.float32)
+    for _ in range(2):
+        _, height, width, channels = images.shape
+        weights = tf.image.resize(tf.eye(height)[..., None], (side, height), method, antialias=True)[..., 0]
+        resized = weights @ tf.reshape(images, (-1, height, width * channels))
+        images = tf.transpose(tf.reshape(resized, (-1, side, width, channels)), (0, 2, 1, 3))
+    return images
 
 
 def gaussian_blur(image: tf.Tensor, sigma: float | tf.Tensor, taps: int) -> tf.Tensor:

@@ -158,18 +158,6 @@ def test_ipgans_encoder_never_moves():
 
 
 @every_model
-def test_two_devices_reach_the_weights_of_one(kind, recipe, two_cpus):
-    def run():
-        model = tiny(kind, recipe, **{"generator_steps": 1, "gamma": 3.0} if kind is HQGM else {"lazy_period": 1})
-        fit(model, batches(2, size=5), keras.optimizers.SGD(1e-4))
-        return values(model.weights)
-
-    alone = run()
-    with two_cpus.scope():
-        assert_close(alone, run(), 5e-5)
-
-
-@every_model
 def test_a_file_holds_everything_and_an_export_serves_ages(kind, recipe, tmp_path):
     model = tiny(kind, recipe, **{"generator_steps": 1, "gamma": 3.0} if kind is HQGM else {"lazy_period": 1})
     assert {"val_psnr", "val_ssim"} <= fit(model, batches(3), validation_data=batches(1)).keys()

@@ -228,3 +228,28 @@ def test_tgan_trains_both_stages_learns_the_users_words_and_is_used(folder, tmp_
     assert main(["sketch2face", str(folder), "-o", "out", "--aligned", "--text", "Freckles, dimples", *options]) == 0
     assert "1 face (the model does not know these words: dimples)" in capsys.readouterr().out
     assert len(list((tmp_path / "out").iterdir())) == 8
+
+
+def test_a_preset_is_fine_tuned_and_exported_as_the_next_version(folder, tmp_path, capsys):
+    command = ["train", "fsr", "--data", str(folder), "--model", "fsr", "-o", "run", "--steps", "1"]
+    assert main([*command, "--recipe", "paper"]) == 1
+    assert main(command) == 0
+    assert "on 1 CPU, in" in capsys.readouterr().out
+    tuned, preset = keras.saving.load_model("run/model.keras"), fsr.MultiPriorFSR.from_preset()
+    change = max(
+        np.abs(a - b).max() for a, b in zip(*(m.generator.get_weights() for m in (tuned, preset)), strict=True)
+    )
+    assert 0 < change < 0.01
+
+    (tmp_path / "serving/9").mkdir(parents=True)
+    assert main(["export", "fsr", "-o", "serving", "--model", "run/model.keras"]) == 0
+    assert sorted(each.name for each in (tmp_path / "serving").iterdir()) == ["10", "9"]
+    assert main(["export", "fsr", "-o", "serving/10"]) == 1
+    assert "this version exists" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("config", ["{", '{"cluster": {"worker": ["a:1"]}, "task": {"type": "worker", "index": 1}}'])
+def test_a_bad_cluster_is_refused(config, folder, monkeypatch, capsys):
+    monkeypatch.setenv("TF_CONFIG", config)
+    assert main(["train", "fsr", "--data", str(folder), "-o", "run"]) == 1
+    assert "TF_CONFIG must list" in capsys.readouterr().err

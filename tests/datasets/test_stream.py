@@ -42,3 +42,11 @@ def test_the_seed_matters():
 
 def test_fewer_examples_than_a_batch_still_train():
     assert rows(stream(size=2).shuffled()).shape == (2, 2)
+
+
+def test_each_device_gets_its_own_rows_of_each_batch(two_cpus):
+    stream = Stream({"row": tf.range(35)}, lambda row, seed: row["row"], 5, 0, "")
+    whole = next(iter(stream.from_step(3))).numpy().tolist()
+    dealt = two_cpus.experimental_local_results(next(iter(stream.on_devices(two_cpus, 3))))
+    assert [each.numpy().tolist() for each in dealt] == [whole[:2], whole[2:]]
+    assert next(iter(stream.from_step(2, slice(2, 5)).skip(1))).numpy().tolist() == whole[2:]

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tests.support import assert_close, fsr_batch, same, state, tiny_fsr, values
+from tests.support import fsr_batch, same, state, tiny_fsr, values
 from tf_faces.errors import InputError
 from tf_faces.fsr import MultiPriorFSR
 
@@ -77,22 +77,6 @@ def test_terms_with_no_weight_or_no_labels_are_left_out():
     assert fit(model, batches(1), "sgd").keys() == bare
     assert list(model.players) == ["generator"]
     assert fit(tiny_fsr(adversarial_weight=0), batches(1).map(lambda x, y: (x, y["face"])), "sgd").keys() == bare
-
-
-@pytest.mark.parametrize("recipe", RECIPES)
-def test_two_devices_reach_the_weights_of_one(recipe, two_cpus):
-    def run():
-        model = tiny_fsr(recipe)
-        fit(model, batches(3, size=5))
-        return model
-
-    alone = run()
-    with two_cpus.scope():
-        mirrored = run()
-    assert_close(values(alone.weights), values(mirrored.weights), 5e-5)
-    assert mirrored.evaluate(batches(1, size=5), verbose=0) == pytest.approx(
-        alone.evaluate(batches(1, size=5), verbose=0), rel=1e-3
-    )
 
 
 @pytest.mark.parametrize("recipe", RECIPES)

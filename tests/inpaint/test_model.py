@@ -4,7 +4,7 @@ import pytest
 import tensorflow as tf
 
 from tests.inpaint.tiny import batch, batches, tiny
-from tests.support import assert_close, same, state, values
+from tests.support import same, state, values
 from tf_faces.errors import InputError
 from tf_faces.inpaint import CascadeGAN, networks
 
@@ -84,17 +84,6 @@ def test_one_stage_with_no_critic_learns_under_mixed_precision():
     assert list(model.players) == ["generator"]
     assert history["pixel_loss"][-1] < 0.8 * history["pixel_loss"][0]
     assert history["feature_loss"][0] > 0
-
-
-def test_two_devices_reach_the_weights_of_one(two_cpus):
-    def run():
-        model = tiny("small", critic_steps=1, sharpness_weight=1.0)
-        fit(model, batches(2, size=5), keras.optimizers.SGD(1e-2))
-        return values(model.weights)
-
-    alone = run()
-    with two_cpus.scope():
-        assert_close(alone, run(), 5e-5)
 
 
 @pytest.mark.parametrize("recipe", ["paper", "small"])

@@ -26,7 +26,7 @@ def test_ranking_counts_only_mismatches_within_the_margin():
 
 def test_another_faces_text_is_a_mismatch_only_where_this_face_belies_it():
     batch = {"text": tf.constant(["blond", "blond man", "black"]), "claims": tf.constant([[1.0, 0], [1, 0], [0, 1]])}
-    belied = mismatches(batch | {"denials": 1 - batch["claims"]})
+    belied, _ = mismatches(batch | {"denials": 1 - batch["claims"]})
     assert belied.numpy().tolist() == [[False, False, True], [False, False, True], [True, True, False]]
 
 

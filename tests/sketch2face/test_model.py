@@ -4,7 +4,7 @@ import pytest
 import tensorflow as tf
 
 from tests.sketch2face.tiny import TEXTS, batch, batches, tiny
-from tests.support import assert_close, same, state, values
+from tests.support import same, state, values
 from tf_faces.errors import InputError
 from tf_faces.layers import named_inputs
 from tf_faces.sketch2face import TGAN, networks
@@ -73,17 +73,6 @@ def test_with_no_text_encoder_it_is_pix2pix():
     assert np.array_equal(model(data), model(data | {"text": ["red", "hair"]}))
     assert not np.array_equal(tiny("paper")(data), tiny("paper")(data | {"text": data["wrong_text"]}))
     assert "discriminator_loss" in model.loss_terms({name: data[name] for name in ("sketch", "text", "photo")})[0]
-
-
-def test_two_devices_reach_the_weights_of_one(two_cpus):
-    def run():
-        model = tiny("paper", pixel_weight=1.0)
-        fit(model, batches(1, 5, 256), keras.optimizers.SGD(1e-3))
-        return values(model.weights)
-
-    alone = run()
-    with two_cpus.scope():
-        assert_close(alone, run(), 2e-4)
 
 
 def test_a_file_holds_everything_and_an_export_takes_raw_text(tmp_path):

@@ -114,4 +114,37 @@ class Gated(Game):
         return self.report(loss=loss, critic_loss=critic_loss)
 
 
+class Shut(Gated):
+    ratio = 0.01
+
+    def test_step(self, x):
+        return self.report(loss=self(x)[:, 0])
+
+
+class Overflowing(Game):
+    """One example of five has a gradient that overflows until the loss scale has fallen twice."""
+
+    def make_critics(self):
+        return {}
+
+    @staticmethod
+    def batch(size):
+        return np.arange(3 * size, dtype=np.float32).reshape(size, 3)
+
+    def loss_of(self, x):
+        out = self(x)[:, 0]
+        steepness = tf.where(x[:, 0] == 0, 1.5e35, 1.0)
+        return steepness * (out - tf.stop_gradient(out))
+
+    def train_step(self, x):
+        with tf.GradientTape() as tape:
+            loss = self.loss_of(x)
+        update = self.gradients("generator", tape, loss)
+        self.apply(update._replace(gradients=[each * 1e-33 for each in update.gradients]))
+        return self.report(loss=loss)
+
+    def test_step(self, x):
+        return self.report(loss=self.loss_of(x))
+
+
 GAMES = [Began, TwoCritics, Gated]

@@ -7,7 +7,7 @@ from tests.support import same, state
 from tests.training.games import GAMES, Began, Gated, examples
 from tf_faces.datasets.stream import Stream
 from tf_faces.errors import InputError
-from tf_faces.training import Budget, Checkpoint, DivergedError
+from tf_faces.training import Budget, Checkpoint, DivergedError, cluster, run
 
 
 class Killed(Exception):
@@ -90,3 +90,16 @@ def test_a_budget_of_steps_anneals_and_stops():
 def test_a_budget_of_minutes_stops_by_the_clock():
     budget = Budget({}, minutes=1, elapsed=lambda: 15 * int(budget.model.step.numpy()))
     assert fit(Began, examples(), budget).step == 4
+
+
+def test_a_change_of_loss_scaling_is_refused_by_a_checkpoint_and_avoided_by_a_run(tmp_path, monkeypatch):
+    stream = Stream({"row": tf.range(7)}, lambda row, seed: tf.random.stateless_normal([3], seed), 7, 0, "")
+    monkeypatch.setattr(run, "SampleSheets", lambda *_: keras.callbacks.Callback())
+    monkeypatch.setattr(Began, "get_config", lambda self: {})
+    for steps, policy in ((1, "mixed_float16"), (2, "float32")):
+        monkeypatch.setattr(cluster, "fastest_precision", lambda policy=policy: policy)
+        run.train(model := Began(), stream.shuffled(), None, tmp_path, {}, steps)
+    assert model.optimizer.step_counter == 2
+    (plain := Began()).compile()
+    with pytest.raises(InputError, match="differs in loss scaling"):
+        Checkpoint(tmp_path).restore(plain)

@@ -13,7 +13,7 @@ from tf_faces.aging.recipes import IPGAN_RECIPES
 from tf_faces.layers import call_by_name, frozen
 from tf_faces.training import replicas
 from tf_faces.training.adversarial import DISCRIMINATOR_WARM_UP_STEPS, Logs
-from tf_faces.training.losses import example_mean, judged_fake, judged_real
+from tf_faces.training.losses import example_mean, input_gradient, judged_fake, judged_real
 
 
 @keras.saving.register_keras_serializable("tf_faces")
@@ -123,7 +123,8 @@ class IPGAN(AgingModel):
         is_wrong = tf.cast(tf.reduce_sum(own * other, axis=1) == 0, tf.float32)
         loss = is_wrong * losses.judged(judged_fake, on_source["age"], other) / len(on_source) / 2
         if self.smoothness and training and self.due("lazy terms"):
-            loss += self.smoothness * tf.reduce_sum(tf.square(tape.gradient(belief, source["face"])), (1, 2, 3))
+            slope = input_gradient(tape, belief, source["face"], self.compute_dtype)
+            loss += self.smoothness * tf.reduce_sum(tf.square(slope), (1, 2, 3))
         if "other_face" in batch:
             return loss + losses.judged(judged_real, self._verdicts(self.encode(batch["other_face"]), training), other)
         return loss + losses.judged(judged_real, on_source, own)

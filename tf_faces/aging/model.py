@@ -41,6 +41,7 @@ class AgingModel(AdversarialModel):
     """
 
     serving_inputs = (tf.TensorSpec((None, None, None, 3), tf.uint8, "face"), tf.TensorSpec((None,), tf.float32, "age"))
+    serving_output = "aged"
     options: ClassVar[Sequence[str]] = ()
 
     def __init__(
@@ -121,9 +122,8 @@ class AgingModel(AdversarialModel):
         flow = in_pixels(then["flow"]) - in_pixels(now["flow"]) if "flow" in then else tf.zeros_like(faces[..., :2])
         return change, tf.image.resize(flow, (SIZE, SIZE))
 
-    def serve(self, *inputs: tf.Tensor) -> Tensors:
-        aged = self.call({"face": resize(as_float(inputs[0]), SIZE), "age": inputs[1]})
-        return {"aged": tf.cast(tf.round(255 * aged), tf.uint8)}
+    def prepared(self, *inputs: tf.Tensor) -> Tensors:
+        return {"face": resize(as_float(inputs[0]), SIZE), "age": inputs[1]}
 
     def loss_terms(self, batch: Tensors, training: bool = False) -> Tensors:
         """For each example: `loss`, its weighted terms, the discriminator's loss, and the `rebuilt` face."""

@@ -1,4 +1,4 @@
-"""The commands that train and score a model."""
+"""The commands that train, score and export a model."""
 
 import json
 import math
@@ -50,7 +50,8 @@ def _loss_weight(text: str) -> tuple[str, float]:
 @click.command()
 @_on_a_dataset
 @click.option("-o", "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The run's folder.")
-@click.option("--recipe", type=click.Choice(["small", "paper"]), default="small", show_default=True)
+@click.option("--recipe", type=click.Choice(["small", "paper"]), help="[default: small]")
+@click.option("--model", "start", metavar="PRESET|FILE", help="Fine-tune this, in place of a new model.")
 @click.option("--minutes", type=click.FloatRange(min=0, min_open=True), help="Train for this long in all.")
 @click.option("--steps", type=_COUNT, help="Train for this many steps in all.  [default: the recipe's]")
 @click.option("--batch-size", type=_COUNT, help="[default: the recipe's]")
@@ -70,11 +71,22 @@ def train(
     features: str | None,
     **options: Any,
 ) -> None:
-    """Train a model. Run the same command again to resume it."""
+    """Train a model, on every GPU or on the cluster in TF_CONFIG. Run the same command again to resume it."""
     options["data_options"] = _given({"degradation": degradation, "partition": partition, "masks": masks})
     options["model_options"] = _given({"features": features})
     file = tasks.load(name).train(data, out, weights=dict(weights), **options)
-    click.echo(f"Wrote {file}")
+    click.echo(f"Wrote {file}" if file else "Done. The chief has written the model.")
+
+
+@click.command()
+@click.argument("name", type=click.Choice(list(tasks.TASKS)))
+@click.option(
+    "-o", "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Gets 1, 2 and so on."
+)
+@click.option("--model", metavar="PRESET|FILE", help="[default: the model's first preset]")
+def export(name: str, out: Path, model: str | None) -> None:
+    """Write a model's next version as a SavedModel for TF Serving."""
+    click.echo(f"Wrote {tasks.load(name).export(model, out)}")
 
 
 @click.command()

@@ -152,8 +152,8 @@ class _Index:
         return None if isinstance(outcome, Crop) and not Path(outcome.file).exists() else outcome
 
     def add(self, example: Example, key: str, pixels: np.ndarray, face: Face | None) -> Crop | str:
-        if old_key := self._row(example)[0]:
-            for stale in (self.folder / old_key[:2]).glob(f"{old_key}.*"):
+        if (old_key := self._row(example)[0]) not in (None, key):  # Another worker may be using the same key's files.
+            for stale in (self.folder / str(old_key)[:2]).glob(f"{old_key}.*"):
                 stale.unlink(missing_ok=True)
         record = None
         if face is not None:

@@ -3,7 +3,7 @@
 import atexit
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -94,10 +94,32 @@ class Stream:
         dataset.stream = self
         return dataset
 
-    def from_step(self, step: int) -> tf.data.Dataset:
-        """Epoch after epoch without end, starting at batch number `step`."""
+    def from_step(self, step: int, share: slice | None = None) -> tf.data.Dataset:
+        """Epoch after epoch without end, starting at batch number `step`. Only that `share` of each batch is made."""
         epoch, batch = divmod(step, self.steps_per_epoch)
-        return self._batches(tf.data.Dataset.counter(epoch).flat_map(self._epoch).skip(batch * self._full_batch), True)
+        places = tf.data.Dataset.counter(epoch).flat_map(self._epoch).skip(batch * self._full_batch)
+        if share is None:
+            return self._batches(places, True)
+        places = places.batch(self._full_batch).map(lambda rows, epochs: (rows[share], epochs[share])).unbatch()
+        return replace(self, batch_size=share.stop - share.start)._batches(places, True)
+
+    def on_devices(self, strategy: tf.distribute.Strategy, step: int) -> Any:
+        """`from_step`, with each batch dealt out in order, and each worker reading its own devices' examples alone."""
+        devices = strategy.num_replicas_in_sync
+        if devices == 1:
+            return self.from_step(step)
+        if self._full_batch < devices:
+            raise InputError(f"batches of {self._full_batch} cannot be shared by {devices} devices; make them larger")
+        bounds = [self._full_batch * device // devices for device in range(devices + 1)]
+
+        def shard(context: tf.distribute.InputContext) -> tf.data.Dataset:
+            local = devices // context.num_input_pipelines
+            own = bounds[context.input_pipeline_id * local :][: local + 1]
+            batches = self.from_step(step, slice(own[0], own[-1])).rebatch(np.diff(own))
+            # Or the workers would confer before each step on whether any has run out.
+            return batches.apply(tf.data.experimental.assert_cardinality(tf.data.INFINITE_CARDINALITY))
+
+        return strategy.distribute_datasets_from_function(shard)
 
     def _key(self, epoch: tf.Tensor, row: tf.Tensor | int) -> tf.Tensor:
         return tf.stack([(self.seed << 32) + epoch, row])

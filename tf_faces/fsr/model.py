@@ -36,6 +36,7 @@ class MultiPriorFSR(AdversarialModel):
     recipes = RECIPES
     preset_names = ("fsr", "fsr-benchmark")
     serving_inputs = (tf.TensorSpec((None, None, None, 3), tf.uint8, "face"),)
+    serving_output = "restored"
 
     def __init__(
         self,
@@ -74,13 +75,13 @@ class MultiPriorFSR(AdversarialModel):
 
     def stages(self, faces: tf.Tensor, training: bool = False) -> Tensors:
         """The `coarse` image, the logits of the `parsing` map and of the `attributes`, and the `restored` face."""
-        return self.generator(resize(as_float(faces), self.generator.input_shape[1]), training=training)
+        return self.generator(self.prepared(faces), training=training)
 
     def call(self, faces: tf.Tensor, training: bool = False) -> tf.Tensor:
         return tf.clip_by_value(self.stages(faces, training)["restored"], 0, 1)
 
-    def serve(self, *inputs: tf.Tensor) -> Tensors:
-        return {"restored": tf.cast(tf.round(255 * self.call(*inputs)), tf.uint8)}
+    def prepared(self, *inputs: tf.Tensor) -> tf.Tensor:
+        return resize(as_float(inputs[0]), self.generator.input_shape[1])
 
     def train_step(self, data: tuple[tf.Tensor, Any]) -> Logs:
         small, truth = _unpacked(data)

@@ -5,9 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
-from tf_faces.training.losses import example_mean, rmse
-
-_FLOAT16_SCALE = 256.0
+from tf_faces.training.losses import example_mean, input_gradient, rmse
 
 
 def gradient_penalty(
@@ -19,10 +17,8 @@ def gradient_penalty(
         tape.watch(between)
         scores = critic(between)
         means = example_mean(scores)
-    # An optimizer's loss scale does not reach this inner gradient, whose entries are too small for float16.
-    scale = _FLOAT16_SCALE if scores.dtype == tf.float16 else 1.0
-    gradient = tape.gradient(means, between, scale * tf.ones_like(means))
-    return tf.square(tf.sqrt(tf.reduce_sum(tf.square(gradient), (1, 2, 3)) / scale**2 + 1e-12) - 1)
+    gradient = input_gradient(tape, means, between, scores.dtype)
+    return tf.square(tf.sqrt(tf.reduce_sum(tf.square(gradient), (1, 2, 3)) + 1e-12) - 1)
 
 
 def window_on(mask: tf.Tensor, side: int) -> Callable[[tf.Tensor], tf.Tensor]:

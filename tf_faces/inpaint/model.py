@@ -53,6 +53,7 @@ class CascadeGAN(AdversarialModel):
         tf.TensorSpec((None, None, None, 3), tf.uint8, "face"),
         tf.TensorSpec((None, None, None), tf.uint8, "mask"),
     )
+    serving_output = "filled"
 
     def __init__(
         self,
@@ -115,11 +116,10 @@ class CascadeGAN(AdversarialModel):
     def call(self, inputs: Tensors, training: bool = False) -> tf.Tensor:
         return tf.clip_by_value(self.stages(inputs, training)["filled"], 0, 1)
 
-    def serve(self, *inputs: tf.Tensor) -> Tensors:
+    def prepared(self, *inputs: tf.Tensor) -> Tensors:
         face, hole = as_float(inputs[0]), tf.cast(inputs[1][..., None] > 0, tf.float32)
         # The hole is blanked before resizing, which would smear it over its edge.
-        face, hole = resize(face + hole * (0.5 - face), SIZE, "area"), resize(hole, SIZE, "area")
-        return {"filled": tf.cast(tf.round(255 * self.call({"face": face, "mask": hole})), tf.uint8)}
+        return {"face": resize(face + hole * (0.5 - face), SIZE, "area"), "mask": resize(hole, SIZE, "area")}
 
     def train_step(self, data: Any) -> Logs:
         with tf.GradientTape(persistent=True) as tape:

@@ -1,5 +1,6 @@
 """The text encoder's pretraining: deep symmetric structured joint embedding."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -11,6 +12,7 @@ from tf_faces.sketch2face.batches import TakesStrings, Tensors, checked
 from tf_faces.sketch2face.losses import compatibility, ranking_loss
 from tf_faces.sketch2face.recipes import EMBEDDING_RECIPES
 from tf_faces.sketch2face.text import TextEncoder
+from tf_faces.training import replicas
 from tf_faces.training.adversarial import AdversarialModel, Logs
 
 
@@ -59,11 +61,12 @@ class JointEmbedding(TakesStrings, AdversarialModel):
             raise InputError(f"this model's photos are {side}×{side}; give sketch2face.dataset size={side}")
         images = tf.cast(self.image_encoder(as_float(batch["photo"]), training=training), tf.float32)
         texts, wrong_texts = tf.split(self.text_encoder(tf.concat([batch["text"], batch["wrong_text"]], 0)), 2)
-        scores, wrong = compatibility(images, texts), tf.reduce_sum(images * wrong_texts, axis=1)
-        own, others = tf.linalg.diag_part(scores), mismatches(batch)
-        among_texts = (ranking_loss(own, scores, others) + tf.nn.relu(1 + wrong - own)) / 2
-        among_images = ranking_loss(own, tf.transpose(scores), tf.transpose(others))
-        return {"loss": among_texts + among_images, "accuracy": tf.cast(own > wrong, tf.float32)}
+        own, wrong = (tf.reduce_sum(images * each, axis=1) for each in (texts, wrong_texts))
+        false_texts, false_images = mismatches(batch, replicas.gathered)
+        among_texts = ranking_loss(own, compatibility(images, replicas.gathered(texts)), false_texts)
+        among_images = ranking_loss(own, compatibility(texts, replicas.gathered(images)), false_images)
+        loss = (among_texts + tf.nn.relu(1 + wrong - own)) / 2 + among_images
+        return {"loss": loss, "accuracy": tf.cast(own > wrong, tf.float32)}
 
     def preview(self, data: Any) -> Tensors:
         return {"photo": data["photo"], "sketch": data["sketch"]}
@@ -72,7 +75,16 @@ class JointEmbedding(TakesStrings, AdversarialModel):
         return super().get_config() | keras.saving.serialize_keras_object(self.players)
 
 
-def mismatches(batch: Tensors) -> tf.Tensor:
-    """Whether each photo, a row, belies each text, a column. With no `claims`, any other text counts as false."""
-    differs = batch["text"][:, None] != batch["text"]
-    return differs & (compatibility(batch["denials"], batch["claims"]) > 0) if "claims" in batch else differs
+def mismatches(batch: Tensors, gathered: Callable[[tf.Tensor], tf.Tensor] = tf.identity) -> tuple[tf.Tensor, tf.Tensor]:
+    """For each example, a row: which texts of the `gathered` batch its photo belies, and which photos belie its text.
+
+    With no `claims`, any other text counts as false.
+    """
+    names = tf.cast(tf.strings.to_hash_bucket_fast(batch["text"], 1 << 24), tf.float32)  # Devices exchange no strings.
+    differs = names[:, None] != gathered(names)
+    if "claims" not in batch:
+        return differs, differs
+    claims, denials = batch["claims"], batch["denials"]
+    return differs & (compatibility(denials, gathered(claims)) > 0), differs & (
+        compatibility(claims, gathered(denials)) > 0
+    )

@@ -154,7 +154,7 @@ def _retrieval(model: TGAN, portraits: Sequence[Portrait]) -> Columns:
         scores = compatibility(
             tf.cast(model.image_encoder(batch["photo"]), tf.float32), model.text_encoder(batch["text"])
         )
-        for own, (row, wrong) in enumerate(zip(scores.numpy(), mismatches(batch).numpy(), strict=True)):
+        for own, (row, wrong) in enumerate(zip(scores.numpy(), mismatches(batch)[0].numpy(), strict=True)):
             rivals = random.permutation(row[wrong])[:_RIVALS]
             hits.append(row[own] > rivals.max() if len(rivals) == _RIVALS else np.nan)
     return {"retrieval": np.array(hits, float)}

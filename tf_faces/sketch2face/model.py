@@ -45,6 +45,7 @@ class TGAN(TakesStrings, AdversarialModel):
         tf.TensorSpec((None, None, None, 3), tf.uint8, "sketch"),
         tf.TensorSpec((None,), tf.string, "text"),
     )
+    serving_output = "photo"
 
     def __init__(
         self,
@@ -133,9 +134,8 @@ class TGAN(TakesStrings, AdversarialModel):
         sketch = as_float(sketch)
         return tf.image.rgb_to_grayscale(sketch) if sketch.shape[-1] == 3 else tf.reshape(sketch, (-1, side, side, 1))
 
-    def serve(self, *inputs: tf.Tensor) -> Tensors:
-        photo = self.call({"sketch": resize(as_float(inputs[0]), self.size), "text": inputs[1]})
-        return {"photo": tf.cast(tf.round(255 * photo), tf.uint8)}
+    def prepared(self, *inputs: tf.Tensor) -> Tensors:
+        return {"sketch": resize(as_float(inputs[0]), self.size), "text": inputs[1]}
 
     def train_step(self, data: Any) -> Logs:
         with tf.GradientTape(persistent=True) as tape:

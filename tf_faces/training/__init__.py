@@ -3,5 +3,15 @@
 from tf_faces.precision import fastest_precision, set_precision
 from tf_faces.training.adversarial import AdversarialModel, Recipe
 from tf_faces.training.callbacks import Budget, Checkpoint, DivergedError
+from tf_faces.training.cluster import choose_strategy
 
-__all__ = ["AdversarialModel", "Budget", "Checkpoint", "DivergedError", "Recipe", "fastest_precision", "set_precision"]
+__all__ = [
+    "AdversarialModel",
+    "Budget",
+    "Checkpoint",
+    "DivergedError",
+    "Recipe",
+    "choose_strategy",
+    "fastest_precision",
+    "set_precision",
+]

@@ -1,10 +1,10 @@
 """The base class that owns the mechanics of adversarial training."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import islice
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 import keras
@@ -14,7 +14,7 @@ from tf_faces import presets
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
 from tf_faces.precision import set_precision
-from tf_faces.training import replicas
+from tf_faces.training import cluster, export, replicas
 from tf_faces.training.callbacks import Budget, Checkpoint, StopOnNaN
 
 Logs = dict[str, tf.Tensor]
@@ -46,6 +46,16 @@ class Update(NamedTuple):
     gradients: list[tf.Tensor]
 
 
+class _RunningMean(keras.metrics.Mean):
+    """Left out of saved files. Reading one takes every worker, so the chief could not save alone."""
+
+    def save_own_variables(self, store: Any) -> None:
+        pass
+
+    def load_own_variables(self, store: Any) -> None:
+        pass
+
+
 class AdversarialModel(keras.Model):
     """Networks that train against each other, each player with its own optimizer.
 
@@ -65,6 +75,7 @@ class AdversarialModel(keras.Model):
     recipes: ClassVar[Mapping[str, Recipe]] = {}
     preset_names: ClassVar[Sequence[str]] = ()
     serving_inputs: ClassVar[Sequence[tf.TensorSpec]] = ()
+    serving_output: ClassVar[str] = "result"
     train_function: Callable[..., Logs] | None
     test_function: Callable[..., Logs] | None
 
@@ -83,8 +94,9 @@ class AdversarialModel(keras.Model):
         self.fine_tuning = fine_tuning
         self.seed = seed
         self.step = self.add_state("step", 0, "int64")
-        self.trackers = {name: keras.metrics.Mean(name) for name in metric_names}
+        self.trackers = {name: _RunningMean(name) for name in metric_names}
         self._resting: frozenset[str] | None = None
+        self._reported: frozenset[str] = frozenset()
         self._batches_to_replay = 0
         self._loss_networks: dict[tuple[str, str], Callable[..., Any]] = {}
         self.built = True
@@ -108,8 +120,8 @@ class AdversarialModel(keras.Model):
         """A model that shares networks with this one, and has to train on this data first."""
         return None
 
-    def serve(self, *inputs: tf.Tensor) -> dict[str, tf.Tensor]:
-        """What an export computes from `serving_inputs`."""
+    def prepared(self, *inputs: tf.Tensor) -> Any:
+        """From `serving_inputs`, whose pictures are of any size, to what `call` takes."""
         raise NotImplementedError
 
     def preview(self, data: Any) -> dict[str, tf.Tensor]:
@@ -123,7 +135,11 @@ class AdversarialModel(keras.Model):
     @property
     def metrics_names(self) -> list[str]:
         """Those of the last `fit` or `evaluate`, which depend on the labels in the data."""
-        return [name for name, tracker in self.trackers.items() if tracker.count.numpy()]
+        return [name for name in self.trackers if name in self._reported]
+
+    def reset_metrics(self) -> None:
+        super().reset_metrics()
+        self._reported = frozenset()
 
     def add_state(self, name: str, value: float, dtype: str = "float32") -> keras.Variable:
         """A saved scalar that no optimizer moves. Assign it only values that all devices agree on."""
@@ -175,15 +191,11 @@ class AdversarialModel(keras.Model):
         self.train_function = self.test_function = self.predict_function = None
 
     def export(self, filepath: PathLike, verbose: bool = False) -> None:
-        """Write a SavedModel of `serve`, with the `served_networks` alone, in float32."""
+        """Write a SavedModel for TF Serving, with the `served_networks` alone, in float32."""
         policy = self.dtype_policy.name
         self.set_precision("float32")
         try:
-            archive = keras.export.ExportArchive()
-            for network in self.served_networks:
-                archive.track(network)
-            archive.add_endpoint("serve", self.serve, self.serving_inputs)
-            archive.write_out(os.fspath(filepath), verbose=verbose)
+            export.write(self, Path(filepath), verbose)
         finally:
             self.set_precision(policy)
 
@@ -191,8 +203,8 @@ class AdversarialModel(keras.Model):
         """Give each player an optimizer: the recipe's, a copy of the one given, or its entry in a dictionary."""
         if not isinstance(optimizer, Mapping):
             first, *others = self.players
-            twin = optimizer and keras.optimizers.serialize(keras.optimizers.get(optimizer))
-            optimizer = {first: optimizer} | dict.fromkeys(others, twin)
+            twins = {name: optimizer and keras.optimizers.serialize(keras.optimizers.get(optimizer)) for name in others}
+            optimizer = {first: optimizer} | twins
         if unknown := optimizer.keys() - self.players.keys():
             raise InputError(f"no player named {min(unknown)!r}; this model has {', '.join(self.players)}")
         with self.distribute_strategy.scope():
@@ -257,7 +269,11 @@ class AdversarialModel(keras.Model):
         """The gradients of the whole batch's mean loss, from this device's loss per example."""
         weight = self.optimizers[player].scale_loss(1 / replicas.global_count(losses))
         variables = [variable.value for variable in self.players[player].trainable_weights]
-        gradients = tape.gradient(losses, variables, tf.fill(tf.shape(losses), weight), tf.UnconnectedGradients.ZERO)
+        shares = weight * tf.sequence_mask(tf.size(replicas.counted(losses)), tf.size(losses), tf.float32)
+        gradients = tape.gradient(losses, variables, shares, tf.UnconnectedGradients.ZERO)
+        gradients = list(map(tf.convert_to_tensor, gradients))  # An embedding's is sparse.
+        if isinstance(self.optimizers[player], keras.optimizers.LossScaleOptimizer):
+            gradients = replicas.overflowing_together(gradients)
         return Update(player, gradients)
 
     def apply(self, update: Update, when: tf.Tensor | None = None) -> None:
@@ -279,7 +295,7 @@ class AdversarialModel(keras.Model):
     def report(self, **per_example: tf.Tensor) -> Logs:
         """Add values to the running means, and return those."""
         for name, values in per_example.items():
-            self.trackers[name].update_state(values)
+            self.trackers[name].update_state(replicas.counted(values))
         return {name: self.trackers[name].result() for name in per_example}
 
     # The loop
@@ -291,6 +307,8 @@ class AdversarialModel(keras.Model):
         self._assert_compile_called("fit")
         callbacks = kwargs["callbacks"] = [StopOnNaN(), *keras.tree.flatten(kwargs.get("callbacks") or ())]
         stream, replayed = getattr(x, "stream", None), 0
+        if stream:
+            cluster.check_same(self.distribute_strategy, f"{stream.fingerprint} {stream.seed}", "data or its seed")
         for callback in callbacks:  # Restore first, since the data must start where the model stopped.
             if isinstance(callback, Checkpoint) and callback.restore(self, stream.fingerprint if stream else ""):
                 kwargs["initial_epoch"], replayed = callback.epoch, callback.batch
@@ -304,8 +322,8 @@ class AdversarialModel(keras.Model):
         if stage := self.earlier_stage(x):
             stage._pretrain(x, y, batch_size, epochs, kwargs.get("steps_per_epoch"), kwargs.get("verbose", "auto"))
         if stream:
-            x = stream.from_step(int(self.step.numpy()) - replayed)
-        if isinstance(x, tf.data.Dataset):
+            x = stream.on_devices(self.distribute_strategy, int(self.step.numpy()) - replayed)
+        if isinstance(x, tf.data.Dataset | tf.distribute.DistributedDataset):
             kwargs.setdefault("shuffle", False)  # Keras warns that it cannot shuffle one.
         self._batches_to_replay = replayed
         return super().fit(x, y, batch_size, epochs, **kwargs)
@@ -344,6 +362,8 @@ class AdversarialModel(keras.Model):
     ) -> Callable[[Any], Logs]:
         for name in self.loss_networks:  # Outside the graph.
             self.loss_network(name)
+        if self.distribute_strategy.num_replicas_in_sync > 1:
+            step = replicas.never_empty(step)
 
         def run(data: Any) -> Logs:
             self._resting = resting
@@ -364,6 +384,7 @@ class AdversarialModel(keras.Model):
             logs = run(next(batches))
             for data in islice(batches, self.steps_per_execution - 1):
                 logs |= run(data)
+            self._reported = self._reported.union(logs)
             return logs
 
         return function

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,11 @@ import keras
 import numpy as np
 
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike, replacing
+from tf_faces.files import PathLike, remove_partial, replacing
+from tf_faces.training import cluster
 
 Logs = Mapping[str, Any] | None
+_STEPS_PER_ASKING = 10
 
 
 class DivergedError(FloatingPointError):
@@ -32,10 +35,23 @@ class StopOnNaN(keras.callbacks.Callback):
                 raise DivergedError(name, int(self.model.step.numpy()))
 
 
+class _WeightsInMemory(BytesIO):
+    """HDF5 crashes the process if the disk fills while it writes. Keras goes by a file's name, so this has one."""
+
+    def __str__(self) -> str:
+        return "memory.weights.h5"
+
+
+def is_loss_scaled(checkpoint: Path | BytesIO) -> bool:
+    with h5py.File(checkpoint) as file:
+        return "optimizer/inner_optimizer" in file
+
+
 class Checkpoint(keras.callbacks.Callback):
     """Keeps all of a run's state in one file, from which the same call to `fit` resumes.
 
     It saves after each epoch and every `seconds` within one, and replaces the file only by a whole, finite one.
+    On a cluster, give it to every worker. The chief alone reads and writes the file.
     """
 
     def __init__(self, folder: PathLike, seconds: float = 60) -> None:
@@ -55,26 +71,41 @@ class Checkpoint(keras.callbacks.Callback):
         """Load the checkpoint into a compiled model, if there is one. `fingerprint` identifies the data."""
         self._fingerprint = fingerprint
         self._started = self._saved = time.monotonic()
-        if not self.file.exists():
+        contents = cluster.on_chief(model.distribute_strategy, self._read)
+        if not contents:
             return False
+        self._load(model, _WeightsInMemory(contents))
+        return True
+
+    def _read(self) -> bytes | None:
+        remove_partial(self.file)
+        return self.file.read_bytes() or b"empty" if self.file.exists() else None
+
+    def _load(self, model: keras.Model, source: BytesIO) -> None:
         try:
-            with h5py.File(self.file) as file:
+            with h5py.File(source) as file:
                 place = {name: file.attrs[name] for name in ("epoch", "batch", "seconds", "data")}
-            if place["data"] == fingerprint:
-                model.load_weights(self.file)
+            same_scaling = is_loss_scaled(source) == isinstance(model.optimizer, keras.optimizers.LossScaleOptimizer)
+            if place["data"] == self._fingerprint and same_scaling:
+                model.load_weights(source)
         except (OSError, ValueError, KeyError) as error:
             raise InputError(f"{self.file}: damaged, or another model's checkpoint; choose another folder") from error
-        if place["data"] != fingerprint:
+        if place["data"] != self._fingerprint:
             raise InputError(f"{self.file}: belongs to a run on other data; choose another folder")
+        if not same_scaling:  # Keras would drop the optimizers' state.
+            raise InputError(f"{self.file}: differs in loss scaling; resume at the precision that wrote it")
         self.epoch, self.batch, self.earlier_seconds = int(place["epoch"]), int(place["batch"]), place["seconds"]
-        return True
 
     def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:
         self.epoch = epoch
 
     def on_train_batch_begin(self, batch: int, logs: Logs = None) -> None:
         # While a resumed epoch replays its batches, the model is ahead of `batch`.
-        if batch > self.batch and time.monotonic() - self._saved >= self.seconds:
+        due = batch > self.batch and time.monotonic() - self._saved >= self.seconds
+        strategy = self.model.distribute_strategy
+        if cluster.worker_count(strategy) > 1:  # Asking the chief makes the workers wait for one another.
+            due = batch % _STEPS_PER_ASKING == 0 and bool(cluster.chiefs(strategy, due))
+        if due:
             self._save(self.epoch, batch)
 
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
@@ -83,11 +114,19 @@ class Checkpoint(keras.callbacks.Callback):
     def _save(self, epoch: int, batch: int) -> None:
         if not all(np.isfinite(weight.numpy()).all() for weight in self.model.weights):
             raise DivergedError("a weight", int(self.model.step.numpy()))
-        with replacing(self.file) as scratch:
-            self.model.save_weights(scratch)
-            with h5py.File(scratch, "a") as file:
-                file.attrs.update(epoch=epoch, batch=batch, seconds=self.elapsed(), data=self._fingerprint)
+        cluster.on_chief(self.model.distribute_strategy, lambda: self._write(epoch, batch))
         self.epoch, self.batch, self._saved = epoch, batch, time.monotonic()
+
+    def _write(self, epoch: int, batch: int) -> None:
+        contents = _WeightsInMemory()
+        self.model.save_weights(contents)
+        with h5py.File(contents, "r+") as file:
+            file.attrs.update(epoch=epoch, batch=batch, seconds=self.elapsed(), data=self._fingerprint)
+        try:
+            with replacing(self.file, durable=True) as scratch:
+                scratch.write_bytes(contents.getbuffer())
+        except OSError as error:
+            raise OSError(f"{self.file}: {error.strerror}; if the disk is full, make room and run again") from error
 
 
 class Budget(keras.callbacks.Callback):
@@ -115,7 +154,15 @@ class Budget(keras.callbacks.Callback):
 
     def spent(self) -> float:
         """The share of the budget that is gone."""
-        return max(int(self.model.step.numpy()) / self.steps, self.elapsed() / self.seconds)
+        return max(int(self.model.step.numpy()) / self.steps, self._seconds_spent / self.seconds)
+
+    def set_model(self, model: keras.Model) -> None:
+        super().set_model(model)
+        self._read_the_clock()
+
+    def _read_the_clock(self) -> None:
+        timed = self.seconds < math.inf
+        self._seconds_spent = cluster.chiefs(self.model.distribute_strategy, self.elapsed()) if timed else 0
 
     def on_train_batch_begin(self, batch: int, logs: Logs = None) -> None:
         if self.anneal:
@@ -125,5 +172,6 @@ class Budget(keras.callbacks.Callback):
                 self.model.optimizers[player].learning_rate = rate * factor
 
     def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
+        self._read_the_clock()
         if self.spent() >= 1:
             self.model.stop_training = True

@@ -43,6 +43,14 @@ def sharpness_loss(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
     return example_mean(tf.abs(contrasts[0] - contrasts[1]))
 
 
+def input_gradient(
+    tape: tf.GradientTape, scores: tf.Tensor, inputs: tf.Tensor, computed_in: tf.DType | str
+) -> tf.Tensor:
+    """For a penalty. The optimizer's loss scale does not reach this gradient, which is too small for float16."""
+    scale = 256.0 if tf.as_dtype(computed_in) == tf.float16 else 1.0
+    return tape.gradient(scores, inputs, scale * tf.ones_like(scores)) / scale
+
+
 def judged_real(logits: tf.Tensor) -> tf.Tensor:
     """−log D: the discriminator's loss on real faces, and the generator's (non-saturating) loss on its own."""
     return example_mean(tf.nn.softplus(-tf.cast(logits, tf.float32)))
@@ -55,5 +63,7 @@ def judged_fake(logits: tf.Tensor) -> tf.Tensor:
 
 def label_map_loss(labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
     """Cross-entropy at each pixel of a map of logits, whatever the size of the map of labels."""
-    labels = tf.image.resize(tf.cast(labels, tf.int32)[..., None], logits.shape[1:3], "nearest")[..., 0]
+    # As floats, since a GPU resizes no integers.
+    labels = tf.image.resize(tf.cast(labels, tf.float32)[..., None], logits.shape[1:3], "nearest")
+    labels = tf.cast(labels[..., 0], tf.int32)
     return example_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, tf.cast(logits, tf.float32)))

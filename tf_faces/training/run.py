@@ -14,15 +14,17 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from tf_faces.errors import InputError
-from tf_faces.files import replacing
+from tf_faces.files import remove_partial, replacing
 from tf_faces.photos import io
 from tf_faces.photos.sheet import sheet
-from tf_faces.precision import fastest_precision
+from tf_faces.training import cluster
 from tf_faces.training.adversarial import FINE_TUNING_RATE, AdversarialModel
-from tf_faces.training.callbacks import Budget, Checkpoint, Logs
+from tf_faces.training.callbacks import Budget, Checkpoint, Logs, is_loss_scaled
 
 STEPS_PER_REPORT = 500
 _EARLIER_STAGE_SHARE = 0.2
+_FINE_TUNING_SHORTER = 10
+_SCALED, _UNSCALED = b"scaled", b"unscaled"
 
 
 class SampleSheets(keras.callbacks.Callback):
@@ -49,7 +51,9 @@ class Progress(keras.callbacks.Callback):
         self.budget = budget
 
     def on_train_begin(self, logs: Logs = None) -> None:
-        print(f"Training from step {int(self.model.step.numpy()):,}, in {self.model.dtype_policy.name}", flush=True)
+        devices, policy = cluster.describe(self.model.distribute_strategy), self.model.dtype_policy.name
+        scaling = " with loss scaling" * (policy == "mixed_float16")
+        print(f"Training from step {int(self.model.step.numpy()):,} on {devices}, in {policy}{scaling}", flush=True)
         layout = "{l_bar}{bar}| {remaining} left{postfix}"
         self.bar = tqdm(total=1, initial=self.budget.spent(), bar_format=layout, disable=None, leave=False)
 
@@ -85,55 +89,77 @@ def train(
 
     A run resumes only with the same `settings` and data. Its length may change.
     """
-    recipe = model.recipes[model.recipe]
-    checkpoint = Checkpoint(folder)
-    final = folder / "model.keras"
+    strategy, recipe = model.distribute_strategy, model.recipes[model.recipe]
+    checkpoint, final = Checkpoint(folder), folder / "model.keras"
     described = {"model": type(model).__name__, "recipe": model.recipe, "seed": model.seed}
     described |= {"batch_size": data.stream.batch_size, **settings, "data_fingerprint": data.stream.fingerprint}
-    _claim(folder, described, in_use=checkpoint.file.exists() or final.exists())
-    if not checkpoint.file.exists() and (stage := model.earlier_stage(data)):
+    batches = validation is not None and int(validation.cardinality())
+    cluster.check_same(strategy, json.dumps([described, steps, minutes, batches]), "options or photos")
+    resuming = cluster.on_chief(strategy, lambda: _claim(folder, described, checkpoint.file, final))
+    if not resuming and (stage := model.earlier_stage(data)):
         print(f"First training {type(stage).__name__}")
         started, most = time.monotonic(), stage.recipes[stage.recipe].steps
         share = minutes and minutes * _EARLIER_STAGE_SHARE
         train(stage, data, validation, folder / "pretraining", settings, min(steps or most, most), share)
         checkpoint.earlier_seconds = min(time.monotonic() - started, 60 * (share or math.inf))
 
-    model.set_precision(fastest_precision())
-    model.compile(optimizer)
-    steps = steps or (None if minutes else recipe.steps)
+    _compile(model, optimizer, resuming)
     rates = model.learning_rates
+    checkpoint.restore(model, data.stream.fingerprint)
+    steps = steps or (None if minutes else recipe.steps // (_FINE_TUNING_SHORTER if model.fine_tuning else 1))
     budget = Budget(rates, steps, minutes, recipe.anneal, checkpoint.elapsed)
     budget.set_model(model)
-    if not checkpoint.restore(model, data.stream.fingerprint) and final.exists():
-        raise InputError(f"{folder}: holds a model but no checkpoint to go on from; give -o a new folder")
     if budget.spent() < 1:
-        samples = SampleSheets(folder / "samples", next(iter(data if validation is None else validation)))
-        board = keras.callbacks.TensorBoard(folder / "logs", write_graph=False)
+        callbacks = [checkpoint, budget, Progress(budget)]
+        if cluster.is_chief(strategy):
+            callbacks.append(SampleSheets(folder / "samples", next(iter(data if validation is None else validation))))
+            callbacks.append(keras.callbacks.TensorBoard(folder / "logs", write_graph=False))
         model.fit(
             data,
             epochs=sys.maxsize,  # The budget ends the run.
             steps_per_epoch=STEPS_PER_REPORT,
             validation_data=validation,
-            callbacks=[checkpoint, budget, samples, board, Progress(budget)],
+            callbacks=callbacks,
             verbose=0,
         )
     # Saved as a preset is, ready to fine-tune, and not with its rates annealed to nothing.
-    model.fine_tuning = True
     for player, rate in rates.items():
-        model.optimizers[player].learning_rate = rate * FINE_TUNING_RATE
+        model.optimizers[player].learning_rate = rate * (1 if model.fine_tuning else FINE_TUNING_RATE)
+    model.fine_tuning = True
     model.set_precision("float32")
-    with replacing(final) as scratch:
-        model.save(scratch)
+    cluster.on_chief(strategy, lambda: _save(model, final))
     return final
 
 
-def _claim(folder: Path, settings: dict[str, Any], in_use: bool) -> None:
-    """Record the run's settings, unless the folder holds another run's weights."""
+def _compile(model: AdversarialModel, optimizer: Any, resuming: bytes) -> None:
+    """A resumed run keeps its loss scaling or its lack of it, on which the optimizers' saved state depends."""
+    policy = cluster.shared_precision(model.distribute_strategy)
+    model.set_precision("float32" if policy == "mixed_float16" and resuming == _UNSCALED else policy)
+    model.compile(optimizer)
+    if resuming == _SCALED and policy != "mixed_float16":
+        with model.distribute_strategy.scope():
+            model.compile({name: keras.optimizers.LossScaleOptimizer(each) for name, each in model.optimizers.items()})
+
+
+def _save(model: AdversarialModel, file: Path) -> None:
+    remove_partial(file)
+    with replacing(file, durable=True) as scratch:
+        model.save(scratch)
+
+
+def _claim(folder: Path, settings: dict[str, Any], checkpoint: Path, final: Path) -> bytes:
+    """Record the run's settings, unless the folder holds another run's weights. Empty if the run is new."""
     record, text = folder / "run.json", json.dumps(settings, indent=2)
-    if not in_use:
+    if not checkpoint.exists() and not final.exists():
         with replacing(record) as scratch:
             scratch.write_text(text + "\n")
-        return
+        return b""
     earlier, now = json.loads(record.read_text()) if record.exists() else {}, json.loads(text)
     if changed := sorted(name for name in earlier | now if earlier.get(name) != now.get(name)):
         raise InputError(f"{folder}: holds a run with another {', '.join(changed)}; give -o a new folder")
+    if not checkpoint.exists():
+        raise InputError(f"{folder}: holds a model but no checkpoint to go on from; give -o a new folder")
+    try:
+        return _SCALED if is_loss_scaled(checkpoint) else _UNSCALED
+    except OSError as error:
+        raise InputError(f"{checkpoint}: damaged; choose another folder") from error

@@ -1,7 +1,9 @@
-"""What a paper's folder gives to `train`, `evaluate` and `demo`."""
+"""What a paper's folder gives to `train`, `evaluate`, `export` and `demo`."""
 
+import hashlib
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +14,23 @@ import tensorflow as tf
 
 from tf_faces.errors import InputError, NoFaceError
 from tf_faces.photos.sheet import Panel
-from tf_faces.training import run
+from tf_faces.training import cluster, export, run
 from tf_faces.training.adversarial import AdversarialModel
+from tf_faces.training.loading import resolve
 
 Scores = dict[str, dict[str, float]]
 VALIDATION_FACES = 256
+
+
+@contextmanager
+def _failing_plainly() -> Iterator[None]:
+    """For a lost worker, a full disk, or too little memory on a GPU."""
+    try:
+        yield
+    except tf.errors.OpError as error:
+        lost = "collective" in error.message.lower()
+        reason = "a worker was lost" if lost else error.message.strip().rpartition("\n\n")[2].partition("\n")[0][:200]
+        raise OSError(f"stopped: {reason}; put that right, and run the command again") from error
 
 
 @dataclass(frozen=True)
@@ -26,31 +40,42 @@ class Task:
     evaluate: Callable[..., Scores]
     demo: Callable[[np.ndarray], list[list[Panel]]]
 
+    @_failing_plainly()
     def train(
         self,
         data: Path,
         folder: Path,
-        recipe: str,
+        recipe: str | None,
+        start: str | None,
         seed: int,
         batch_size: int | None,
         weights: Mapping[str, float],
         model_options: Mapping[str, Any],
         data_options: Mapping[str, Any],
         **run_options: Any,
-    ) -> Path:
-        """Train a recipe on a dataset. `weights` replaces loss weights by name; `run_options` are `run.train`'s."""
+    ) -> Path | None:
+        """Train a recipe, or fine-tune the preset or file `start`, on all the devices that there are.
+
+        `weights` replaces loss weights by name; `run_options` are `run.train`'s. Returns the final model's file, on
+        the worker that wrote it.
+        """
         arguments = inspect.signature(self.model.__init__).parameters
         terms = [name.removesuffix("_weight") for name in arguments if name.endswith("_weight")]
         if unknown := weights.keys() - terms:
             raise InputError(f"--weight: no term named {min(unknown)!r}; choose from {', '.join(terms)}")
         check_options(self.model.__init__, model_options)
         check_options(self.dataset, data_options)
+        strategy = cluster.choose_strategy()
         keras.utils.set_random_seed(seed)
         overrides = {f"{term}_weight": weight for term, weight in weights.items()} | dict(model_options)
-        model = self.model.from_recipe(recipe, seed=seed, **overrides)
+        with strategy.scope():
+            model = self._built(recipe, start, seed, overrides)
+        if start:  # Each worker has loaded its own copy.
+            digest = hashlib.sha256(b"".join(weight.numpy().tobytes() for weight in model.weights)).hexdigest()
+            cluster.check_same(strategy, digest, f"copy of {start}")
         for name in model.loss_networks:  # Missing weights should not wait for the cropping.
             model.loss_network(name)
-        defaults = model.recipes[recipe]
+        defaults = model.recipes[model.recipe]
         options = {"batch_size": batch_size or defaults.batch_size, **defaults.data_options, **data_options}
         parameters = inspect.signature(self.dataset).parameters
         # So that a default, spelt out, is still the same run.
@@ -62,8 +87,33 @@ class Task:
             validation = self.dataset(data, "validation", **options | {"limit": VALIDATION_FACES})
         except NoFaceError:  # Too few photos to hold any out.
             validation = None
-        settings = options | {"weights": dict(weights), **model_options}
-        return run.train(model, training, validation, folder, settings, **run_options)
+        settings = options | {"weights": dict(weights), **model_options} | ({"start": start} if start else {})
+        final = run.train(model, training, validation, folder, settings, **run_options)
+        return final if cluster.is_chief(strategy) else None
+
+    def _built(
+        self, recipe: str | None, start: str | None, seed: int, overrides: Mapping[str, Any]
+    ) -> AdversarialModel:
+        if start is None:
+            return self.model.from_recipe(recipe or "small", seed=seed, **overrides)
+        if start in self.model.preset_names:
+            model = self.model.from_preset(start, seed=seed, **overrides)
+        elif overrides:
+            raise InputError(f"{start}: a saved model keeps its own losses; leave out --weight and --features")
+        else:
+            model = resolve(self.model, start)
+            model.seed, model.fine_tuning = seed, True
+            model.step.assign(0)
+        if recipe not in (None, model.recipe):
+            raise InputError(f"{start}: is of the recipe {model.recipe}; leave out --recipe")
+        return model
+
+    @_failing_plainly()
+    def export(self, model: str | None, folder: Path) -> Path:
+        """Write the next version for TF Serving, and return its folder."""
+        version = export.next_version(folder)
+        resolve(self.model, model).export(version)
+        return version
 
     def score(self, data: Path, **options: Any) -> Scores:
         check_options(self.evaluate, options)
