@@ -1,5 +1,6 @@
 """Pictures and tiny models for tests. The one face is scikit-image's public-domain astronaut."""
 
+import gc
 import json
 import os
 import socket
@@ -10,10 +11,18 @@ from pathlib import Path
 
 import keras
 import numpy as np
+import tensorflow as tf
 from PIL import Image
 from skimage.data import astronaut
 
 from tf_faces.fsr import MultiPriorFSR, networks
+
+
+def trace_quickly():
+    """Tests run each graph a few times, so optimising it is most of their time. Commands in new processes still do."""
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def portrait():

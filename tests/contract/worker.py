@@ -4,9 +4,11 @@ import sys
 
 import numpy as np
 
+from tests.support import trace_quickly
 from tf_faces.training import choose_strategy
 
 if __name__ == "__main__":
+    trace_quickly()
     strategy = choose_strategy()
 
     from tests.contract.models import MODELS, trained
