@@ -16,3 +16,17 @@ def test_scores_agree_with_scikit_image(side):
     assert metrics.psnr(*ours).numpy()[0] == pytest.approx(peak_signal_noise_ratio(*theirs, data_range=255), abs=1e-3)
     expected = structural_similarity(*theirs, data_range=255, gaussian_weights=True, use_sample_covariance=False)
     assert metrics.ssim(*ours).numpy()[0] == pytest.approx(expected, abs=2e-4)
+
+
+def test_sharpness_is_the_share_of_gradient_energy_that_is_kept_within_the_mask():
+    dots = np.zeros((1, 16, 16, 1), np.float32)
+    dots[0, 3, 5] = dots[0, 12, 5] = 0.8
+    top = np.zeros_like(dots)
+    top[0, :8] = 1
+    assert np.sum(metrics.gradient_energy(dots)) == pytest.approx(8 * 0.64)
+    assert metrics.sharpness([(dots, dots * top / 2)]) == pytest.approx(1 / 8)
+    assert metrics.sharpness([(dots, dots * top / 2)], [top]) == pytest.approx(1 / 4)
+
+
+def test_means_count_every_image_alike_whatever_its_batch():
+    assert metrics.means([{"psnr": [1.0, 2.0, 3.0]}, {"psnr": [10.0]}]) == {"psnr": 4.0}

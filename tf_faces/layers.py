@@ -163,6 +163,11 @@ def chain(*parts: keras.Model, outputs: Sequence[str]) -> keras.Model:
     return keras.Model(given, {name: known[name] for name in outputs}, name="generator")
 
 
+def links(chained: keras.Model) -> list[keras.Model]:
+    """The parts of a `chain`."""
+    return [layer for layer in chained.layers if isinstance(layer, keras.Model)]
+
+
 def frozen(network: keras.Model) -> keras.Model:
     """`trainable=False` in a model's constructor does not reach its layers, nor does setting it to False again."""
     network.trainable = True

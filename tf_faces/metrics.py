@@ -1,7 +1,10 @@
-"""PSNR and SSIM for each image of a batch of range 0–1."""
+"""PSNR, SSIM and sharpness, for batches of images of range 0–1."""
 
 import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 
@@ -26,7 +29,38 @@ def ssim(truth: tf.Tensor, result: tf.Tensor) -> tf.Tensor:
     return tf.image.ssim(truth, result, max_val=1)
 
 
+def rgb_scores(truth: tf.Tensor, result: tf.Tensor) -> dict[str, tf.Tensor]:
+    """`psnr` and `ssim` of the result as a file would hold it."""
+    result = quantised(result)
+    return {"psnr": psnr(truth, result), "ssim": ssim(truth, result)}
+
+
 def luma_scores(truth: tf.Tensor, result: tf.Tensor) -> dict[str, tf.Tensor]:
-    """`psnr` and `ssim` on the Y channel, of the result as a file would hold it."""
+    """The same on the Y channel."""
     pair = luma(truth), luma(quantised(result))
     return {"psnr": psnr(*pair), "ssim": ssim(*pair)}
+
+
+def gradient_energy(pictures: tf.Tensor) -> tf.Tensor:
+    """A map of each pixel's squared difference from the next across, plus that from the next down."""
+    size = (-1, pictures.shape[1] - 1, pictures.shape[2] - 1, -1)
+    # Indexing has a much slower gradient.
+    corner, below, beside = (tf.slice(pictures, (0, *start, 0), size) for start in ((0, 0), (1, 0), (0, 1)))
+    energy = tf.square(below - corner) + tf.square(beside - corner)
+    return tf.pad(energy, [(0, 0), (0, 1), (0, 1), (0, 0)])
+
+
+def sharpness(pairs: Sequence[tuple[tf.Tensor, tf.Tensor]], masks: Sequence[tf.Tensor] = ()) -> float:
+    """The results' gradient energy as a share of the truth's, over batches of `(truth, result)`, within any masks."""
+    energies = [
+        [tf.reduce_sum(mask * gradient_energy(each)) for each in pair]
+        for pair, mask in zip(pairs, masks or [1.0] * len(pairs), strict=True)
+    ]
+    truth, result = np.sum(energies, axis=0)
+    return float(result / max(truth, 1e-9))
+
+
+def means(batches: Iterable[Mapping[str, Any]]) -> dict[str, float]:
+    """Each score's mean over every image of every batch."""
+    batches = list(batches)
+    return {name: float(np.concatenate([batch[name] for batch in batches]).mean()) for name in batches[0]}

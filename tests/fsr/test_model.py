@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from tests.support import fsr_batch, same, state, tiny_fsr, values
 from tf_faces.errors import InputError
-from tf_faces.fsr import MultiPriorFSR
+from tf_faces.fsr import MultiPriorFSR, networks
 
 RECIPES = ["paper", "small"]
 
@@ -161,3 +161,11 @@ def test_unknown_names_list_the_choices():
         MultiPriorFSR.from_recipe("large")
     with pytest.raises(InputError, match="fsr, fsr-benchmark"):
         MultiPriorFSR.from_preset("parser")
+
+
+def test_a_plain_residual_network_trains_without_priors_and_is_saved(tmp_path):
+    model = tiny_fsr(parsing=None, reconstruction=networks.small_residual(6, blocks=1), adversarial_weight=0)
+    assert fit(model, batches(1), "sgd").keys() == {"loss", "pixel_loss", "coarse_loss"}
+    model.save(tmp_path / "plain.keras")
+    small = fsr_batch()[0]
+    assert np.array_equal(keras.saving.load_model(tmp_path / "plain.keras")(small), model(small))

@@ -21,7 +21,7 @@ def examples(count=42, batch=7):
 
 
 class Game(AdversarialModel):
-    recipes = {"paper": Recipe(dict, lambda player, dtype: keras.optimizers.Adam(0.01), 7, 10)}  # noqa: RUF012
+    recipes = {"paper": Recipe(dict, lambda player, dtype: keras.optimizers.Adam(0.01), 7, 10)}
 
     def __init__(self, **kwargs):
         keras.utils.set_random_seed(0)

@@ -31,6 +31,5 @@ def test_label_map_loss_shrinks_the_labels_to_the_logits():
 def test_sharpness_minds_contrast_but_not_where_it_lies():
     dot = np.zeros((1, 16, 16, 1), np.float32)
     dot[0, 5, 5] = 0.8
-    assert np.sum(losses.gradient_energy(dot)) == pytest.approx(4 * 0.64)
     assert losses.sharpness_loss(dot, np.roll(dot, 4, axis=1)).numpy() == pytest.approx(0, abs=1e-6)
     assert losses.sharpness_loss(dot, dot / 2).numpy() == pytest.approx(0.05, abs=1e-3)

@@ -13,7 +13,7 @@ from tf_faces.aging.networks import SIZE
 from tf_faces.aging.retouch import in_pixels
 from tf_faces.aging.sagging import sagging_loss
 from tf_faces.errors import InputError
-from tf_faces.layers import call_by_name, chain
+from tf_faces.layers import call_by_name, chain, links
 from tf_faces.priors import age, parser
 from tf_faces.resample import as_float, resize
 from tf_faces.training.adversarial import AdversarialModel, Logs
@@ -71,14 +71,11 @@ class AgingModel(AdversarialModel):
 
     @property
     def encoder(self) -> keras.Model:
-        return self._parts()[0]
+        return links(self.generator)[0]
 
     @property
     def decoder(self) -> keras.Model:
-        return self._parts()[1]
-
-    def _parts(self) -> list[keras.Model]:
-        return [layer for layer in self.generator.layers if isinstance(layer, keras.Model)]
+        return links(self.generator)[1]
 
     @property
     def players(self) -> dict[str, keras.Layer]:
@@ -132,10 +129,8 @@ class AgingModel(AdversarialModel):
     def test_step(self, data: Any) -> Logs:
         batch = self.unpacked(data)
         terms = self.loss_terms(batch)
-        rebuilt = metrics.quantised(terms.pop("rebuilt"))
-        return self.report(
-            **terms, psnr=metrics.psnr(batch["face"], rebuilt), ssim=metrics.ssim(batch["face"], rebuilt)
-        )
+        scores = metrics.rgb_scores(batch["face"], terms.pop("rebuilt"))
+        return self.report(**terms, **scores)
 
     def unpacked(self, data: Any) -> Tensors:
         """One dictionary of the inputs and targets. With no `other_age`, one is drawn from 0 to 80."""

@@ -13,6 +13,7 @@ from tf_faces.training.adversarial import Recipe
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
 Arguments = dict[str, Any]
+NARROW = 16  # A quarter of the paper's width.
 _RATE = 2e-4
 
 
@@ -90,26 +91,22 @@ def _small_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
 
 
 def _with_gan(recipe: str) -> Arguments:
-    discriminator = networks.paper_discriminator(64 if recipe == "paper" else 16)
+    discriminator = networks.paper_discriminator(64 if recipe == "paper" else NARROW)
     # A cross-entropy is about 1, where BEGAN's energy is a sum of thousands.
     return _BEGAN_ALONE | {"adversary": "gan", "discriminator": discriminator, "adversarial_weight": 0.1}
 
 
-def _caae(recipe: str) -> Arguments:
-    """CAAE is defined by its narrow `z`, so even `small` takes the paper's networks, at a quarter of the width."""
-    width = 64 if recipe == "paper" else 16
+def bottleneck(width: int) -> Arguments:
+    """The paper's generator, which draws a face from a narrow `z`, with none of the terms that guide `small`'s."""
+    guides = dict.fromkeys(("age_weight", "keeping_weight", "greying_weight", "sagging_weight", "parsing_weight"), 0.0)
     parts = {"encoder": networks.paper_encoder(width), "decoder": networks.paper_decoder(width)}
-    parts["code_discriminator"] = networks.code_discriminator()
-    unguided = {
-        "other_ages": False,
-        "age_weight": 0.0,
-        "keeping_weight": 0.0,
-        "greying_weight": 0.0,
-        "sagging_weight": 0.0,
-        "parsing_weight": 0.0,
-        "pixel_weight": 1.0,
-    }
-    return _with_gan(recipe) | parts | unguided | {"code_weight": 0.1, "variation_weight": 1e-4, "generator_steps": 1}
+    return parts | guides | {"other_ages": False, "pixel_weight": 1.0}
+
+
+def _caae(recipe: str) -> Arguments:
+    """CAAE is defined by its narrow `z`, so even `small` takes the paper's networks."""
+    prior = {"code_discriminator": networks.code_discriminator(), "code_weight": 0.1, "variation_weight": 1e-4}
+    return _with_gan(recipe) | bottleneck(64 if recipe == "paper" else NARROW) | prior | {"generator_steps": 1}
 
 
 HQGM_RECIPES = {

@@ -1,4 +1,4 @@
-"""The commands that train, score and export a model."""
+"""The commands that train, score, compare and export a model."""
 
 import json
 import math
@@ -9,8 +9,13 @@ from typing import Any
 import click
 
 from tf_faces.cli import tasks
+from tf_faces.scores import as_text
 
 _COUNT = click.IntRange(min=1)
+_MINUTES = click.FloatRange(min=0, min_open=True)
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
+_DATA = click.option("--data", required=True, type=_FOLDER, help="A public dataset, or any folder of photos.")
 
 
 def _names(text: str) -> list[str]:
@@ -18,7 +23,6 @@ def _names(text: str) -> list[str]:
 
 
 def _on_a_dataset(command: Callable[..., None]) -> Callable[..., None]:
-    folder = click.Path(exists=True, file_okay=False, path_type=Path)
     degradations = click.Choice(["photo", "Bic", "BicN", "BBicN"])
     for parameter in (
         click.option("--degradation", type=degradations, help="For fsr: how faces are spoilt."),
@@ -26,7 +30,7 @@ def _on_a_dataset(command: Callable[..., None]) -> Callable[..., None]:
             "--partition", type=click.Choice(["official", "paper"]), help="For fsr: CelebA's.  [default: official]"
         ),
         click.option("--masks", metavar="KIND,...", type=_names, help="For inpaint: M1 to M4, half, strokes and more."),
-        click.option("--data", required=True, type=folder, help="A public dataset, or any folder of photos."),
+        _DATA,
         click.argument("name", type=click.Choice(list(tasks.TASKS))),
     ):
         command = parameter(command)
@@ -49,10 +53,10 @@ def _loss_weight(text: str) -> tuple[str, float]:
 
 @click.command()
 @_on_a_dataset
-@click.option("-o", "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The run's folder.")
+@click.option("-o", "--out", required=True, type=_NEW_FOLDER, help="The run's folder.")
 @click.option("--recipe", type=click.Choice(["small", "paper"]), help="[default: small]")
 @click.option("--model", "start", metavar="PRESET|FILE", help="Fine-tune this, in place of a new model.")
-@click.option("--minutes", type=click.FloatRange(min=0, min_open=True), help="Train for this long in all.")
+@click.option("--minutes", type=_MINUTES, help="Train for this long in all.")
 @click.option("--steps", type=_COUNT, help="Train for this many steps in all.  [default: the recipe's]")
 @click.option("--batch-size", type=_COUNT, help="[default: the recipe's]")
 @click.option("--weight", "weights", type=_loss_weight, multiple=True, metavar="TERM=N", help="0 turns a loss off.")
@@ -80,9 +84,7 @@ def train(
 
 @click.command()
 @click.argument("name", type=click.Choice(list(tasks.TASKS)))
-@click.option(
-    "-o", "--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Gets 1, 2 and so on."
-)
+@click.option("-o", "--out", required=True, type=_NEW_FOLDER, help="Gets 1, 2 and so on.")
 @click.option("--model", metavar="PRESET|FILE", help="[default: the model's first preset]")
 def export(name: str, out: Path, model: str | None) -> None:
     """Write a model's next version as a SavedModel for TF Serving."""
@@ -98,14 +100,19 @@ def export(name: str, out: Path, model: str | None) -> None:
 def evaluate(name: str, data: Path, as_json: bool, **options: Any) -> None:
     """Score a model by its paper's protocol."""
     scores = tasks.load(name).score(data, **_given(options))
-    if as_json:
-        click.echo(json.dumps(scores, indent=2))
-        return
-    columns = list(dict.fromkeys(column for row in scores.values() for column in row))
-    table = [["", *columns]]
-    for label, row in scores.items():
-        values = (row.get(column, "-") for column in columns)
-        table.append([label, *(f"{value:.3f}" if isinstance(value, float) else str(value) for value in values)])
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for cells in table:
-        click.echo("  ".join(cell.rjust(width) for cell, width in zip(cells, widths, strict=True)))
+    click.echo(json.dumps(scores, indent=2) if as_json else as_text(scores))
+
+
+@click.command()
+@click.argument("name", type=click.Choice(list(tasks.TASKS)))
+@_DATA
+@click.option("-o", "--out", required=True, type=_NEW_FOLDER, help="Gets the table, the sheet and each row's run.")
+@click.option("--steps", type=_COUNT, help="Train each row for this many.  [default: 5 to 10 minutes on a CPU]")
+@click.option("--minutes", type=_MINUTES, help="Or train each row for this long.")
+@click.option("--seeds", type=_COUNT, default=3, show_default=True, help="Train one row this many times.")
+@click.option("--limit", type=_COUNT, default=500, show_default=True, help="Score this many faces at most.")
+@click.option("--people", type=_FOLDER, multiple=True, help="For ipgan: a dataset for the recognition experiment.")
+def reproduce(name: str, data: Path, out: Path, people: Sequence[Path], **options: Any) -> None:
+    """Rerun a paper's comparison at a short, equal budget. Run the same command again to resume it."""
+    scores = tasks.load(name).reproduce(data, out, **options, **_given({"people": people or None}))
+    click.echo(f"{as_text(scores)}\nWrote {out / 'table.md'} and {out / 'sheet.png'}")

@@ -28,7 +28,7 @@ def list_aged(path: PathLike, split: str = "train") -> list[Example]:
     lists, unreadable = tables.find(folder, "age", [f"fairface_label_{folder.name}.csv"])
     if lists:
         return _from_tables(lists, photos, split)
-    for name, pattern, read in _NAMING_SCHEMES:
+    for name, pattern, read in NAMING_SCHEMES:
         named = {photo: match for photo in photos if (match := re.fullmatch(pattern, photo.name, re.IGNORECASE))}
         if len(named) > len(photos) / 2:
             print(f"{folder}: taking ages from the file names, as {name} has them", file=sys.stderr)
@@ -78,7 +78,7 @@ def _cacd(named: Named, split: str) -> list[Example]:
     return [_exact(photo, match, "CACD") for photo, match in named.items() if split in ("all", sides[photo])]
 
 
-_NAMING_SCHEMES = (
+NAMING_SCHEMES = (
     ("UTKFace", r"(?P<age>1[01]\d|\d\d?)_(?P<kind>\d?(?:_\d?)?)_\d{15,18}\D.*", _utkface),
     ("FG-NET", r"(?P<person>\d{3})A(?P<age>\d\d)[a-z]?\.jpg", _fgnet),
     ("CACD", r"(?P<age>1[4-9]|[2-5]\d|6[0-2])_(?P<person>[^\W\d].*_.+)_\d{4}\.\w+", _cacd),

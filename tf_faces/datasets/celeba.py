@@ -26,7 +26,7 @@ def find_root(folder: Path) -> Path | None:
     root = folder
     while root.name in (*_IMAGE_FOLDERS, "Img"):
         root = root.parent
-    has_lists = _find_list(root, "list_eval_partition") or _find_list(root, "list_attr_celeba")
+    has_lists = find_list(root, "list_eval_partition") or find_list(root, "list_attr_celeba")
     return root if has_lists else None
 
 
@@ -54,7 +54,7 @@ def _paper_sides(photos: dict[str, Path]) -> dict[str, str]:
 
 
 def _official_sides(root: Path, photos: dict[str, Path]) -> dict[str, str]:
-    table = _find_list(root, "list_eval_partition")
+    table = find_list(root, "list_eval_partition")
     if table is None:
         raise InputError(f"{root}: CelebA's list_eval_partition.txt is missing; download it into this folder")
     sides = {}
@@ -68,7 +68,7 @@ def _official_sides(root: Path, photos: dict[str, Path]) -> dict[str, str]:
 
 
 def _attributes(root: Path, photos: dict[str, Path]) -> dict[str, bytes]:
-    table = _find_list(root, "list_attr_celeba")
+    table = find_list(root, "list_attr_celeba")
     if table is None:
         return {}
     columns, attributes = None, {}
@@ -94,8 +94,8 @@ def check_listed(table: Path, listed: dict, photos: dict[str, Path]) -> None:
         )
 
 
-def _find_list(root: Path, stem: str) -> Path | None:
-    files = [file for folder in ("", "Anno", "Eval") for file in (root / folder).glob("[lL][iI]*")]
+def find_list(root: Path, stem: str) -> Path | None:
+    files = [file for folder in ("", "Anno", "Eval") for file in (root / folder).glob("[lLiI][iIdD]*")]
     return next((file for suffix in (".txt", ".csv") for file in files if file.name.lower() == stem + suffix), None)
 
 

@@ -11,8 +11,8 @@ from tf_faces.fsr.degradations import PUBLISHED
 from tf_faces.fsr.model import MultiPriorFSR
 from tf_faces.fsr.networks import SIZE
 from tf_faces.resample import resize
+from tf_faces.scores import Scores
 from tf_faces.training.loading import resolve
-from tf_faces.training.task import Scores
 
 
 def evaluate(

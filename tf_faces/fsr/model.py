@@ -9,7 +9,7 @@ from tf_faces import metrics
 from tf_faces.errors import InputError
 from tf_faces.fsr import losses, networks
 from tf_faces.fsr.recipes import RECIPES
-from tf_faces.layers import chain
+from tf_faces.layers import chain, links
 from tf_faces.resample import as_float, resize
 from tf_faces.training.adversarial import AdversarialModel, Logs
 from tf_faces.training.losses import judged_fake, judged_real, label_map_loss
@@ -26,7 +26,7 @@ class MultiPriorFSR(AdversarialModel):
     `face` and, optionally, `parsing` and `attributes`. A prior with no labels or no weight is left out of the loss.
 
     Args:
-        coarse, parsing, reconstruction: The generator's three networks. See `fsr.networks`.
+        coarse, parsing, reconstruction: The generator's three networks. See `fsr.networks`. The second may be None.
         discriminator: Maps faces to logits. Dropped if `adversarial_weight` is 0.
         parsing_weight, attribute_weight, adversarial_weight: λ₁, λ₂ and λ₃ of equation 5.
         coarse_weight: The weight of the coarse image within the pixel loss.
@@ -41,7 +41,7 @@ class MultiPriorFSR(AdversarialModel):
     def __init__(
         self,
         coarse: keras.Model,
-        parsing: keras.Model,
+        parsing: keras.Model | None,
         reconstruction: keras.Model,
         discriminator: keras.Model | None = None,
         parsing_weight: float = 1.0,
@@ -55,7 +55,8 @@ class MultiPriorFSR(AdversarialModel):
             raise InputError(f"no distance named {distance!r}; choose from {', '.join(losses.DISTANCES)}")
         terms = ("pixel", "coarse", "parsing", "attribute", "adversarial", "discriminator")
         super().__init__(["loss", *(f"{term}_loss" for term in terms), "psnr", "ssim"], **kwargs)
-        self.generator = chain(coarse, parsing, reconstruction, outputs=STAGES)
+        parts = [part for part in (coarse, parsing, reconstruction) if part]
+        self.generator = chain(*parts, outputs=[name for name in STAGES if any(name in part.output for part in parts)])
         self.discriminator = discriminator if adversarial_weight else None
         self.parsing_weight = parsing_weight
         self.attribute_weight = attribute_weight
@@ -108,10 +109,10 @@ class MultiPriorFSR(AdversarialModel):
             "coarse_loss": losses.pixel_loss(truth["face"], stages["coarse"], self.distance),
         }
         loss = terms["pixel_loss"] + self.coarse_weight * terms["coarse_loss"]
-        if self.parsing_weight and "parsing" in truth:
+        if self.parsing_weight and "parsing" in truth.keys() & stages:
             terms["parsing_loss"] = label_map_loss(truth["parsing"], stages["parsing"])
             loss += self.parsing_weight * terms["parsing_loss"]
-        if self.attribute_weight and "attributes" in truth:
+        if self.attribute_weight and "attributes" in truth.keys() & stages:
             terms["attribute_loss"] = losses.attribute_loss(truth["attributes"], stages["attributes"])
             loss += self.attribute_weight * terms["attribute_loss"]
         if self.discriminator:
@@ -129,8 +130,8 @@ class MultiPriorFSR(AdversarialModel):
         return {"input": as_float(small)} | shown
 
     def get_config(self) -> dict[str, Any]:
-        _, coarse, parsing, reconstruction = self.generator.layers
-        parts = {"coarse": coarse, "parsing": parsing, "reconstruction": reconstruction}
+        coarse, *parsing, reconstruction = links(self.generator)
+        parts = {"coarse": coarse, "parsing": parsing[0] if parsing else None, "reconstruction": reconstruction}
         parts["discriminator"] = self.discriminator
         options = ("parsing_weight", "attribute_weight", "adversarial_weight", "coarse_weight", "distance")
         config = super().get_config() | {name: getattr(self, name) for name in options}

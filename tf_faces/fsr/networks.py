@@ -1,7 +1,7 @@
 """The networks of both recipes.
 
 Each takes and returns a dictionary, and may ask by name for anything that an earlier one was given or returned.
-The first is given `face`. Between them they must return `coarse`, `parsing`, `attributes` and `restored`.
+The first is given `face`. Between them they return `coarse` and `restored`, and any of `parsing` and `attributes`.
 """
 
 import keras
@@ -111,11 +111,21 @@ def small_reconstruction(width: int = 64, blocks: int = 7) -> keras.Model:
     x, attributes = _through_attributes(
         conv(levels[-1], 2 * width, 2, stride=2, **relu(balanced=True)), free=2 * width, balanced=True
     )
-    x = ascend(x, levels, blocks=(1, 2, blocks), balanced=True)
-    x = layers.add([upsample(x, width // 2), conv(FoldPixels(4)(inputs["face"]), width // 2, 1)])
-    change = upsample(residual_blocks(x, 3, balanced=True), 3, factor=4, size=3, gain=0, name="restored_head")
-    outputs = {"restored": AddChange()([inputs["face"], change]), "attributes": attributes}
-    return keras.Model(inputs, outputs, name="reconstruction")
+    restored = _restored(ascend(x, levels, blocks=(1, 2, blocks), balanced=True), inputs["face"])
+    return keras.Model(inputs, {"restored": restored, "attributes": attributes}, name="reconstruction")
+
+
+def small_residual(width: int = 64, blocks: int = 13) -> keras.Model:
+    """The baseline: in place of both priors' networks, residual blocks that do about as much arithmetic."""
+    inputs = _inputs(face=(SIZE, 3), features=(TINY, width))
+    restored = _restored(residual_blocks(inputs["features"], blocks, balanced=True), inputs["face"])
+    return keras.Model(inputs, {"restored": restored}, name="reconstruction")
+
+
+def _restored(x: KerasTensor, face: KerasTensor) -> KerasTensor:
+    width = x.shape[-1] // 2
+    x = residual_blocks(layers.add([upsample(x, width), conv(FoldPixels(4)(face), width, 1)]), 3, balanced=True)
+    return AddChange()([face, upsample(x, 3, factor=4, size=3, gain=0, name="restored_head")])
 
 
 def small_discriminator(width: int = 48) -> keras.Model:

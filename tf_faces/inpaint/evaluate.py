@@ -9,12 +9,11 @@ from tf_faces import metrics
 from tf_faces.datasets.cache import load_faces
 from tf_faces.files import PathLike
 from tf_faces.inpaint import masks as kinds
-from tf_faces.inpaint.data import from_crops
+from tf_faces.inpaint.data import Tensors, from_crops
 from tf_faces.inpaint.model import CascadeGAN
 from tf_faces.inpaint.plain import telea
+from tf_faces.scores import Scores
 from tf_faces.training.loading import resolve
-from tf_faces.training.losses import gradient_energy
-from tf_faces.training.task import Scores
 
 
 def evaluate(
@@ -32,27 +31,27 @@ def evaluate(
 
 
 def score(model: CascadeGAN, data: tf.data.Dataset) -> dict[str, float]:
-    batches = [
-        _scores(batch["face"], batch["mask"], metrics.quantised(model.predict_on_batch(batch))) for batch in data
-    ]
-    table = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
-    means = {name: float(column.mean()) for name, column in table.items()}
-    sharpness = means.pop("energy") / max(means.pop("real_energy"), 1e-9)
-    return {"faces": len(table["psnr"]), **means, "sharpness": sharpness}
+    rows, pairs, holes = [], [], []
+    for batch in data:
+        pairs.append((batch["face"], metrics.quantised(model.predict_on_batch(batch))))
+        holes.append(batch["mask"])
+        rows.append(_scores(batch, pairs[-1][1]))
+    return {"faces": sum(map(len, holes)), **metrics.means(rows), "sharpness": metrics.sharpness(pairs, holes)}
 
 
-def _scores(real: tf.Tensor, mask: tf.Tensor, filled: tf.Tensor) -> dict[str, tf.Tensor]:
-    pairs = zip(np.rint(255 * real).astype(np.uint8), mask.numpy()[..., 0] > 0, strict=True)
-    baseline = np.stack([telea(face, hole) for face, hole in pairs]) / np.float32(255)
-    telea_psnr, psnr = metrics.psnr(real, baseline), metrics.psnr(real, filled)
+def by_telea(batch: Tensors) -> np.ndarray:
+    pairs = zip(np.rint(255 * batch["face"]).astype(np.uint8), batch["mask"].numpy()[..., 0] > 0, strict=True)
+    return np.stack([telea(face, hole) for face, hole in pairs]) / np.float32(255)
+
+
+def _scores(batch: Tensors, filled: tf.Tensor) -> Tensors:
+    baseline, own = (metrics.rgb_scores(batch["face"], each) for each in (by_telea(batch), filled))
     return {
-        "telea_psnr": telea_psnr,
-        "psnr": psnr,
-        "psnr_gain": psnr - telea_psnr,
+        "telea_psnr": baseline["psnr"],
+        "psnr": own["psnr"],
+        "psnr_gain": own["psnr"] - baseline["psnr"],
         # All the error is in the hole.
-        "hole_psnr": psnr + 10 * np.log10(np.maximum(np.mean(mask, axis=(1, 2, 3)), 1e-4)),
-        "telea_ssim": metrics.ssim(real, baseline),
-        "ssim": metrics.ssim(real, filled),
-        "energy": tf.reduce_sum(mask * gradient_energy(filled), (1, 2, 3)),
-        "real_energy": tf.reduce_sum(mask * gradient_energy(real), (1, 2, 3)),
+        "hole_psnr": own["psnr"] + 10 * np.log10(np.maximum(np.mean(batch["mask"], axis=(1, 2, 3)), 1e-4)),
+        "telea_ssim": baseline["ssim"],
+        "ssim": own["ssim"],
     }

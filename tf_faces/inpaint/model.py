@@ -11,7 +11,7 @@ from tf_faces.errors import InputError
 from tf_faces.inpaint import losses
 from tf_faces.inpaint.networks import SIZE, in_colour
 from tf_faces.inpaint.recipes import RECIPES
-from tf_faces.layers import call_by_name, chain
+from tf_faces.layers import call_by_name, chain, links
 from tf_faces.priors import backbones
 from tf_faces.resample import as_float, resize
 from tf_faces.training.adversarial import AdversarialModel, Logs
@@ -134,8 +134,7 @@ class CascadeGAN(AdversarialModel):
     def test_step(self, data: Any) -> Logs:
         batch = _unpacked(data)
         terms, filled = self.loss_terms(batch)
-        pair = _faces_and_masks(batch)[0], metrics.quantised(filled)
-        return self.report(**terms, psnr=metrics.psnr(*pair), ssim=metrics.ssim(*pair))
+        return self.report(**terms, **metrics.rgb_scores(_faces_and_masks(batch)[0], filled))
 
     def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
         """For each example: `loss`, its weighted terms and each critic's loss. Also the filled faces."""
@@ -188,8 +187,7 @@ class CascadeGAN(AdversarialModel):
         return self.stages(data) | {"original": data["face"]}
 
     def get_config(self) -> dict[str, Any]:
-        stages = [layer for layer in self.generator.layers if isinstance(layer, keras.Model)]
-        parts = dict(zip(("coarse", "refiner"), stages, strict=False)) | dict(self.critics)
+        parts = dict(zip(("coarse", "refiner"), links(self.generator), strict=False)) | dict(self.critics)
         config = super().get_config() | {f"{term}_weight": weight for term, weight in self.term_weights.items()}
         options = {name: getattr(self, name) for name in ("penalty", "critic_steps", "adversary")}
         return config | options | keras.saving.serialize_keras_object(parts)

@@ -1,6 +1,7 @@
 """The face parser: a small network that labels the parts of each cached crop."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
 import keras
@@ -56,21 +57,26 @@ def map_file(face: Crop) -> str:
     return f"{face.stem}.parsing.png"
 
 
+@cache
+def _parsing_crops() -> Callable[[tf.Tensor], tf.Tensor]:
+    parser = pretrained()
+    set_precision(parser, fastest_precision())
+
+    @tf.function(input_signature=[tf.TensorSpec((None, WIDE, WIDE, 3), tf.uint8)], autograph=False)
+    def parse(crops: tf.Tensor) -> tf.Tensor:
+        return tf.argmax(parser(tf.cast(crops, tf.float32) / 255), axis=-1)
+
+    return parse
+
+
 def label(faces: Sequence[Crop]) -> list[str]:
     """The file of each crop's map, a PNG of class numbers. Those not yet in the cache are made."""
     files = [map_file(face) for face in faces]
     pending = {face.file: file for face, file in zip(faces, files, strict=True) if not Path(file).exists()}
     if not pending:
         return files
-    parser = pretrained()
-    set_precision(parser, fastest_precision())
-
-    @tf.function(input_signature=[tf.TensorSpec((None, WIDE, WIDE, 3), tf.uint8)])
-    def parse(crops: tf.Tensor) -> tf.Tensor:
-        return tf.argmax(parser(tf.cast(crops, tf.float32) / 255), axis=-1)
-
     batches = tf.data.Dataset.from_tensor_slices(list(pending)).map(read_jpeg).batch(_BATCH).prefetch(1)
-    maps = (labels for batch in batches for labels in parse(batch).numpy().astype(np.uint8))
+    maps = (labels for batch in batches for labels in _parsing_crops()(batch).numpy().astype(np.uint8))
     for file, labels in zip(tqdm(pending.values(), "Parsing faces", unit=" faces", delay=0.5), maps, strict=True):
         with replacing(Path(file)) as scratch:
             Image.fromarray(labels).save(scratch, compress_level=1)

@@ -1,6 +1,7 @@
 """Sketch and text to photo: `render` a drawing, or train `TGAN` on a `dataset`."""
 
 from tf_faces.sketch2face.apply import render, render_photo
+from tf_faces.sketch2face.comparison import TGANComparison
 from tf_faces.sketch2face.data import dataset
 from tf_faces.sketch2face.demo import demo
 from tf_faces.sketch2face.embedding import JointEmbedding
@@ -9,6 +10,6 @@ from tf_faces.sketch2face.model import TGAN
 from tf_faces.sketch2face.text import TextEncoder
 from tf_faces.training.task import Task
 
-TASK = Task(TGAN, dataset, evaluate, demo)
+TASK = Task(TGAN, dataset, evaluate, demo, TGANComparison)
 
 __all__ = ["TASK", "TGAN", "JointEmbedding", "TextEncoder", "dataset", "evaluate", "render", "render_photo"]

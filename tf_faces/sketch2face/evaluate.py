@@ -11,6 +11,7 @@ from tf_faces.errors import NoFaceError
 from tf_faces.files import PathLike
 from tf_faces.priors import parser, vgg
 from tf_faces.resample import resize
+from tf_faces.scores import Scores
 from tf_faces.sketch2face.batches import Tensors
 from tf_faces.sketch2face.colours import SKIN, Look, measure
 from tf_faces.sketch2face.data import from_examples
@@ -22,7 +23,6 @@ from tf_faces.sketch2face.portraits import Portrait, load_portraits
 from tf_faces.sketch2face.sketches import STYLES
 from tf_faces.training.loading import resolve
 from tf_faces.training.losses import l1
-from tf_faces.training.task import Scores
 
 Columns = dict[str, np.ndarray]
 HAIR_ASKED = ("black", "blond", "brown", "grey")
@@ -59,13 +59,13 @@ def evaluate(
         seen = load_portraits(path, "train", limit)
     except NoFaceError:
         return scores
-    return scores | {"training samples": means(_gathered(network, seen, [_fidelity]))}
+    return scores | {"training samples": means(gathered(network, seen, [fidelity]))}
 
 
 def score(model: TGAN, portraits: Sequence[Portrait]) -> Columns:
     """Each score for each face, or NaN where it does not apply."""
-    tests = [_fidelity, _obedience, *[_likeness] * all(each.sketch for each in portraits)]
-    return _gathered(model, portraits, tests) | _retrieval(model, portraits)
+    tests = [fidelity, obedience, *[_likeness] * all(each.sketch for each in portraits)]
+    return gathered(model, portraits, tests) | _retrieval(model, portraits)
 
 
 def means(table: Columns) -> dict[str, float]:
@@ -74,16 +74,16 @@ def means(table: Columns) -> dict[str, float]:
     return {"faces": len(table["psnr"]), **row} | ({"vgg_gain": 1 - float(np.mean(ratios))} if ratios else {})
 
 
-def _batches(model: TGAN, portraits: Sequence[Portrait], as_trained: bool = False) -> tf.data.Dataset:
+def in_batches(model: TGAN, portraits: Sequence[Portrait], as_trained: bool = False) -> tf.data.Dataset:
     """Photos keep their own backgrounds, unless `as_trained`."""
     options = model.recipes[model.recipe].data_options
     studio = as_trained and options.get("studio", True)
     return from_examples(Examples(portraits, False, model.size, options.get("styles", [*STYLES]), studio), _BATCH)
 
 
-def _gathered(model: TGAN, portraits: Sequence[Portrait], tests: Sequence[Callable[..., Columns]]) -> Columns:
+def gathered(model: TGAN, portraits: Sequence[Portrait], tests: Sequence[Callable[..., Columns]]) -> Columns:
     rows = []
-    for number, batch in enumerate(_batches(model, portraits)):
+    for number, batch in enumerate(in_batches(model, portraits)):
         chosen, result = portraits[number * _BATCH :][:_BATCH], _drawn(model, batch["sketch"], batch["text"])
         rows.append({name: each for test in tests for name, each in test(model, chosen, batch, result).items()})
     return {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
@@ -93,13 +93,13 @@ def _drawn(model: TGAN, sketches: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:
     return metrics.quantised(model.predict_on_batch({"sketch": sketches, "text": texts}))
 
 
-def _fidelity(model: TGAN, portraits: Sequence[Portrait], batch: Tensors, result: tf.Tensor) -> Columns:
+def fidelity(model: TGAN, portraits: Sequence[Portrait], batch: Tensors, result: tf.Tensor) -> Columns:
     real = metrics.quantised(batch["photo"])
     error = np.mean(np.square(255 * (real - result)), axis=(1, 2, 3))
     return {"psnr": metrics.psnr(real, result), "ssim": metrics.ssim(real, result), "mse": error}
 
 
-def _obedience(model: TGAN, portraits: Sequence[Portrait], batch: Tensors, result: tf.Tensor) -> Columns:
+def obedience(model: TGAN, portraits: Sequence[Portrait], batch: Tensors, result: tf.Tensor) -> Columns:
     """Whether asking for a colour gives it. `*_against` counts only requests that contradict the photo."""
 
     def asked(wish: str) -> list[Look]:
@@ -150,7 +150,7 @@ def _retrieval(model: TGAN, portraits: Sequence[Portrait]) -> Columns:
     if not model.text_encoder or not model.image_encoder:
         return {}
     hits, random = [], np.random.default_rng(0)
-    for batch in _batches(model, portraits, as_trained=True):
+    for batch in in_batches(model, portraits, as_trained=True):
         scores = compatibility(
             tf.cast(model.image_encoder(batch["photo"]), tf.float32), model.text_encoder(batch["text"])
         )

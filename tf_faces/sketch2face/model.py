@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tf_faces import metrics
 from tf_faces.errors import InputError
-from tf_faces.layers import call_by_name, chain
+from tf_faces.layers import call_by_name, chain, links
 from tf_faces.priors import backbones
 from tf_faces.resample import as_float, resize
 from tf_faces.sketch2face.batches import TakesStrings, Tensors, checked
@@ -146,9 +146,8 @@ class TGAN(TakesStrings, AdversarialModel):
         return self.report(**terms)
 
     def test_step(self, data: Any) -> Logs:
-        terms, (real, fake) = self.loss_terms(data)
-        pair = real, metrics.quantised(fake)
-        return self.report(**terms, psnr=metrics.psnr(*pair), ssim=metrics.ssim(*pair))
+        terms, photos = self.loss_terms(data)
+        return self.report(**terms, **metrics.rgb_scores(*photos))
 
     def loss_terms(self, data: Any, training: bool = False) -> tuple[Tensors, tuple[tf.Tensor, tf.Tensor]]:
         """Lines 2 to 10, for each example: `loss`, its weighted terms and the discriminator's. Also both photos."""
@@ -181,7 +180,7 @@ class TGAN(TakesStrings, AdversarialModel):
         self, real: Tensors, fake: Tensors, text: tf.Tensor, *wrong_text: tf.Tensor, training: bool
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """Lines 5 to 10: the discriminator's loss, and the generator's."""
-        trunk, matcher = self._discriminator_parts()
+        trunk, matcher = links(self.discriminator)
         on_real, on_fake = (call_by_name(trunk, view, training) for view in (real, fake))
         pairs = (on_real, text), (on_fake, text), *((on_real, each) for each in wrong_text)
         scores = [call_by_name(matcher, seen | {"text": said}, training)["score"] for seen, said in pairs]
@@ -191,15 +190,13 @@ class TGAN(TakesStrings, AdversarialModel):
             fooling += judged_real(on_fake["patches"])
         return own, fooling
 
-    def _discriminator_parts(self) -> list[keras.Model]:
-        return [layer for layer in getattr(self.discriminator, "layers", ()) if isinstance(layer, keras.Model)]
-
     def preview(self, data: Any) -> Tensors:
         told_wrong = self(data | {"text": data["wrong_text"]})
         return {"sketch": data["sketch"], "result": self(data), "wrong text": told_wrong, "original": data["photo"]}
 
     def get_config(self) -> dict[str, Any]:
         parts = {name: getattr(self, name) for name in ("generator", "text_encoder", "image_encoder")}
-        parts |= dict(zip(("trunk", "matcher"), self._discriminator_parts(), strict=False))
+        if self.discriminator:
+            parts["trunk"], parts["matcher"] = links(self.discriminator)
         config = super().get_config() | {f"{term}_weight": weight for term, weight in self.term_weights.items()}
         return config | {"matching_aware": self.matching_aware} | keras.saving.serialize_keras_object(parts)

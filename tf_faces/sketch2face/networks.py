@@ -119,10 +119,14 @@ def _leaky(x: KerasTensor, width: int, size: int = 3, stride: int = 1, **options
     return conv(x, width, size, stride, gain=2, activation="leaky_relu", **options)
 
 
-def small_trunk(width: int = 16) -> keras.Model:
-    """It is also shown a pretrained network's maps of the photo, and also scores `patches`, whatever the text."""
+def small_trunk(width: int = 16, conditional: bool = True) -> keras.Model:
+    """It is also shown a pretrained network's maps of the photo, and also scores `patches`, whatever the text.
+
+    Unless `conditional`, it is not shown the sketch.
+    """
     maps = named_inputs(fine=(32, 32, 64), middle=(16, 16, 128), z=(8, 8, 256))
-    inputs = named_inputs(photo=(SMALL_SIZE, SMALL_SIZE, 3), sketch=(SMALL_SIZE, SMALL_SIZE, 1))
+    inputs = named_inputs(photo=(SMALL_SIZE, SMALL_SIZE, 3))
+    inputs |= named_inputs(sketch=(SMALL_SIZE, SMALL_SIZE, 1)) if conditional else {}
     x, scores = _leaky(layers.concatenate([FoldPixels(4)(each) for each in inputs.values()]), 2 * width, 1), []
     for (name, seen), times in zip(maps.items(), (2, 4, 6), strict=True):
         x = _leaky(layers.add([x, conv(seen, times * width, 1, gain=0.3)]), times * width)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 
 import tensorflow as tf
 
+from tf_faces.metrics import gradient_energy
+
 
 def example_mean(values: tf.Tensor) -> tf.Tensor:
     return tf.reduce_mean(tf.cast(values, tf.float32), axis=list(range(1, len(values.shape))))
@@ -26,15 +28,6 @@ def rmse(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
 def feature_loss(target: Mapping[str, tf.Tensor], output: Mapping[str, tf.Tensor]) -> tf.Tensor:
     """The mean absolute difference of a pretrained network's maps."""
     return tf.add_n([example_mean(tf.abs(target[name] - output[name])) for name in target]) / len(target)
-
-
-def gradient_energy(pictures: tf.Tensor) -> tf.Tensor:
-    """A map of each pixel's squared difference from the next across, plus that from the next down."""
-    size = (-1, pictures.shape[1] - 1, pictures.shape[2] - 1, -1)
-    # Indexing has a much slower gradient.
-    corner, below, beside = (tf.slice(pictures, (0, *start, 0), size) for start in ((0, 0), (1, 0), (0, 1)))
-    energy = tf.square(below - corner) + tf.square(beside - corner)
-    return tf.pad(energy, [(0, 0), (0, 1), (0, 1), (0, 0)])
 
 
 def sharpness_loss(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:

@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
 from tf_faces.errors import InputError
 from tf_faces.files import remove_partial, replacing
 from tf_faces.photos import io
-from tf_faces.photos.sheet import sheet
+from tf_faces.photos.sheet import labelled, sheet
 from tf_faces.training import cluster
 from tf_faces.training.adversarial import FINE_TUNING_RATE, AdversarialModel
 from tf_faces.training.callbacks import Budget, Checkpoint, Logs, is_loss_scaled
@@ -36,10 +35,7 @@ class SampleSheets(keras.callbacks.Callback):
         self.batch = tf.nest.map_structure(lambda examples: examples[:8], batch)
 
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
-        rows = [
-            [(name, np.rint(255 * np.clip(picture, 0, 1)).astype(np.uint8)) for picture in pictures]
-            for name, pictures in self.model.preview(self.batch).items()
-        ]
+        rows = labelled(self.model.preview(self.batch))
         io.write(io.Photo(sheet(rows, side=128)), self.folder / f"{int(self.model.step.numpy()):07d}.png")
 
 

@@ -1,10 +1,11 @@
-"""What a paper's folder gives to `train`, `evaluate`, `export` and `demo`."""
+"""What a paper's folder gives to `train`, `evaluate`, `reproduce`, `export` and `demo`."""
 
 import hashlib
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,12 @@ import tensorflow as tf
 
 from tf_faces.errors import InputError, NoFaceError
 from tf_faces.photos.sheet import Panel
+from tf_faces.scores import Scores
 from tf_faces.training import cluster, export, run
 from tf_faces.training.adversarial import AdversarialModel
+from tf_faces.training.comparison import Comparison, rerun
 from tf_faces.training.loading import resolve
 
-Scores = dict[str, dict[str, float]]
 VALIDATION_FACES = 256
 
 
@@ -39,6 +41,7 @@ class Task:
     dataset: Callable[..., tf.data.Dataset]
     evaluate: Callable[..., Scores]
     demo: Callable[[np.ndarray], list[list[Panel]]]
+    comparison: type[Comparison]
 
     @_failing_plainly()
     def train(
@@ -114,6 +117,15 @@ class Task:
         version = export.next_version(folder)
         resolve(self.model, model).export(version)
         return version
+
+    @_failing_plainly()
+    def reproduce(
+        self, data: Path, folder: Path, steps: int | None, minutes: float | None, seeds: int, **options: Any
+    ) -> Scores:
+        """Rerun the paper's comparison on one device. `options` are the comparison's."""
+        check_options(self.comparison, options)
+        training = partial(self.dataset, data, "train")
+        return rerun(self.comparison(data, **options), self.model, training, folder, steps, minutes, seeds)
 
     def score(self, data: Path, **options: Any) -> Scores:
         check_options(self.evaluate, options)

@@ -1,0 +1,117 @@
+"""HQGM's table 1, and IPGAN's two experiments and ablations. All score the network's raw output."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tf_faces import metrics
+from tf_faces.aging import groups, networks
+from tf_faces.aging.evaluate import Judged, redrawn
+from tf_faces.aging.ipgan import IPGAN
+from tf_faces.aging.model import AgingModel
+from tf_faces.aging.recipes import HQGM_VARIANTS, NARROW, bottleneck
+from tf_faces.aging.recognition import Recognition
+from tf_faces.priors import age
+from tf_faces.training.comparison import SHOWN, Comparison, Result
+from tf_faces.training.loading import resolve
+
+_FOR_DLIB = 100
+
+
+class _AgingComparison(Comparison):
+    """The sheet has four faces, each at its own age and at 65."""
+
+    def __init__(self, path: Path, limit: int) -> None:
+        self.judged = Judged(path, "test", limit)
+        self.by_youth = np.argsort(np.abs(self.judged.ages - 25), stable=True)
+
+    def _pictures(self, model: AgingModel | None) -> np.ndarray:
+        shown = self.by_youth[: SHOWN // 2].repeat(2)
+        faces, ages = self.judged.faces[shown], np.where(np.arange(len(shown)) % 2, 65, self.judged.ages[shown])
+        return redrawn(model, faces, ages) if model else faces
+
+
+def _hqgm_row(variant: str) -> dict[str, Any]:
+    """`small`'s own generator edits the photo, and so rebuilds it all but perfectly under any loss."""
+    arguments = bottleneck(NARROW) | {"discriminator": networks.paper_autoencoder(NARROW), "blend": False}
+    arguments |= {"gamma": 0.5, "k_rate": 0.001, "generator_steps": 5}
+    # ImageNet's VGG-16 takes pixels on another scale than VGG-Face, and 1e-4 would leave its term dead.
+    arguments |= {"feature_weight": 0.02, "gradient_weight": 3e-4, "adversarial_weight": 1e-4}
+    return arguments | HQGM_VARIANTS[variant]("small")
+
+
+class HQGMComparison(_AgingComparison):
+    steps, repeated = 1200, "L2 + BEGAN"
+    rows = {
+        label: partial(_hqgm_row, variant)
+        for label, variant in {
+            "L2 + GAN": "gan",
+            "L2 + BEGAN": "began",
+            "L2 + BEGAN + Lf": "began+feature",
+            "L2 + BEGAN + Lgdl": "began+gradient",
+            "CAAE": "caae",
+            "HQGM": "hqgm",
+        }.items()
+    }
+
+    def untrained(self) -> dict[str, Result]:
+        return {"original": Result({}, self._pictures(None))}
+
+    def result(self, model: AgingModel) -> Result:
+        faces, young = self.judged.faces, self.by_youth[:_FOR_DLIB]
+        rebuilt, older = redrawn(model, faces, self.judged.ages), redrawn(model, faces[young], 65)
+        scores = metrics.means([metrics.rgb_scores(faces, rebuilt)])
+        scores["sharpness"] = metrics.sharpness([(faces, rebuilt)])
+        scores["years gained"] = float(
+            np.mean(age.estimate(older, age.JUDGE) - age.estimate(rebuilt[young], age.JUDGE))
+        )
+        scores["identity distance"] = float(self.judged.distances(young, older).mean())
+        return Result(scores, self._pictures(model))
+
+
+class IPGANComparison(_AgingComparison):
+    """`people` are the datasets for the recognition experiment: see `datasets.people`."""
+
+    steps, repeated = 400, "IPGAN"
+    rows = {
+        "no Lfeat": lambda: {"feature_weight": 0.0},
+        "no Limage": lambda: {"image_weight": 0.0},
+        "IPGAN": dict,
+    }
+
+    def __init__(self, path: Path, limit: int, people: Sequence[Path] = ()) -> None:
+        super().__init__(path, limit)
+        self.recognition = {f"recognition {place}": Recognition(each, limit) for place, each in enumerate(people, 1)}
+        # Each face is taken to the age of another from a different group, as in training.
+        ages, random = self.judged.ages, np.random.default_rng(0)
+        own = _group(ages)
+        self.targets = np.array([random.choice(ages[own != group] if np.ptp(own) else ages) for group in own])
+
+    def untrained(self) -> dict[str, Result]:
+        scores = {"age accuracy": _accuracy(self.judged.ages, self.judged.readings)} | self._recognised(None)
+        return {"real faces": Result(scores, self._pictures(None)), "the preset": self.result(resolve(IPGAN, None))}
+
+    def result(self, model: AgingModel) -> Result:
+        faces = self.judged.faces
+        aged = redrawn(model, faces, self.targets)
+        scores = {"age accuracy": _accuracy(self.targets, age.estimate(aged, age.JUDGE))} | self._recognised(model)
+        distances = self.judged.distances(np.arange(len(faces))[:_FOR_DLIB], aged[:_FOR_DLIB])
+        own_age = metrics.psnr(faces, redrawn(model, faces, self.judged.ages))
+        scores |= metrics.means([{"identity distance": distances, "own-age psnr": own_age}])
+        return Result(scores, self._pictures(model))
+
+    def _recognised(self, model: AgingModel | None) -> dict[str, float]:
+        return {name: experiment.accuracy(model) for name, experiment in self.recognition.items()}
+
+
+def _group(ages: np.ndarray) -> np.ndarray:
+    return groups.index(ages, groups.FIVE_GROUPS).numpy()
+
+
+def _accuracy(ages: np.ndarray, readings: np.ndarray) -> float:
+    """The mean over the paper's five groups, since real and generated faces fill them differently."""
+    wanted, read = _group(ages), _group(readings)
+    return float(np.mean([np.mean(read[wanted == group] == group) for group in np.unique(wanted)]))

@@ -1,0 +1,59 @@
+"""The paper's tables 1 and 2, and its cascade without dense connections. Each row trains on the paper's masks."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from tf_faces import metrics
+from tf_faces.datasets.cache import load_faces
+from tf_faces.inpaint import networks
+from tf_faces.inpaint.data import Tensors, from_crops
+from tf_faces.inpaint.evaluate import by_telea
+from tf_faces.inpaint.masks import PUBLISHED
+from tf_faces.inpaint.model import CascadeGAN
+from tf_faces.training.comparison import Comparison, Result
+
+_MASKS = ("M1", "M2", "M3", "M4")
+
+
+class CascadeComparison(Comparison):
+    steps, repeated = 300, "cascade"
+    data_options = {"masks": list(PUBLISHED)}
+    rows = {
+        "one stage, plain GAN": lambda: {"refiner": None, "adversary": "gan"},
+        "one stage, WGAN-GP": lambda: {"refiner": None},
+        "cascade, not dense": lambda: {
+            "coarse": networks.small_coarse(dense=False),
+            "refiner": networks.small_refiner(dense=False),
+        },
+        "cascade": dict,
+    }
+
+    def __init__(self, path: Path, limit: int) -> None:
+        faces = load_faces(path, "test", limit=limit)
+        self.batches = {name: list(from_crops(faces, False, 50, name)) for name in _MASKS}
+
+    def untrained(self) -> dict[str, Result]:
+        return {
+            "original": Result({}, self._shown(lambda batch: batch["face"])),
+            "input": Result({}, self._shown(lambda batch: np.maximum(batch["face"], batch["mask"]))),
+            "Telea": self._result(by_telea),
+        }
+
+    def result(self, model: CascadeGAN) -> Result:
+        return self._result(model.predict_on_batch)
+
+    def _shown(self, fill: Callable[[Tensors], np.ndarray]) -> np.ndarray:
+        """Two faces for each mask."""
+        firsts = (batches[0] for batches in self.batches.values())
+        return np.concatenate([fill(batch)[2 * place :][:2] for place, batch in enumerate(firsts)])
+
+    def _result(self, fill: Callable[[Tensors], np.ndarray]) -> Result:
+        scores: dict[str, float] = {}
+        for name, batches in self.batches.items():
+            pairs = [(batch["face"], metrics.quantised(fill(batch))) for batch in batches]
+            means = metrics.means(metrics.rgb_scores(*pair) for pair in pairs)
+            scores |= {f"{name} {score}": value for score, value in means.items()}
+        sharpness = metrics.sharpness(pairs, [batch["mask"] for batch in batches])
+        return Result(scores | {f"{name} sharpness": sharpness}, self._shown(fill))

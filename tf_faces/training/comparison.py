@@ -1,0 +1,97 @@
+"""Rerunning a paper's comparison: each row is one model, trained for the same length and scored on the same faces."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tf_faces.files import replacing
+from tf_faces.photos import io
+from tf_faces.photos.sheet import labelled, sheet
+from tf_faces.scores import Scores, as_markdown
+from tf_faces.training import run
+from tf_faces.training.adversarial import AdversarialModel
+
+SHOWN = 8
+NOISE = "range over the seeds"
+
+
+class Result(NamedTuple):
+    """A row of the table and of the sheet. Either part may be empty. Pictures are of range 0–1."""
+
+    scores: dict[str, float]
+    pictures: Any = ()
+
+
+class Comparison:
+    """A paper's table. A subclass is made from the data's `path` and a `limit`, and loads that many test faces.
+
+    Attributes:
+        rows: What each row changes in the `small` recipe.
+        repeated: The row that is also run with other seeds, to show the noise.
+        steps: The default length of each row's training.
+        data_options: For the task's `dataset`.
+    """
+
+    rows: ClassVar[Mapping[str, Callable[[], dict[str, Any]]]]
+    repeated: ClassVar[str]
+    steps: ClassVar[int]
+    data_options: ClassVar[Mapping[str, Any]] = {}
+
+    def __init__(self, path: Path, limit: int) -> None:
+        raise NotImplementedError
+
+    def untrained(self) -> dict[str, Result]:
+        """The rows that need no training, such as the input and bicubic."""
+        raise NotImplementedError
+
+    def result(self, model: Any) -> Result:
+        raise NotImplementedError
+
+
+def rerun(
+    comparison: Comparison,
+    kind: type[AdversarialModel],
+    dataset: Callable[..., tf.data.Dataset],
+    folder: Path,
+    steps: int | None,
+    minutes: float | None,
+    seeds: int,
+) -> Scores:
+    """Train or resume each row in a folder of its own, then write `table.md`, `scores.json` and `sheet.png`."""
+    steps = steps or (None if minutes else comparison.steps)
+    settings = {"steps": steps, "minutes": minutes}  # So that rows of different lengths never share a table.
+    batch_size = kind.recipes["small"].batch_size
+    training = cache(lambda seed: dataset(batch_size=batch_size, seed=seed, **comparison.data_options))
+    plan = [(row, row, 0) for row in comparison.rows]
+    plan += [(f"{comparison.repeated}, seed {seed}", comparison.repeated, seed) for seed in range(1, seeds)]
+    results, repeats = comparison.untrained(), []
+    for number, (label, row, seed) in enumerate(plan, 1):
+        print(f"Row {number} of {len(plan)}: {label}", flush=True)
+        keras.backend.clear_session()
+        keras.utils.set_random_seed(seed)
+        model = kind.from_recipe("small", seed=seed, **comparison.rows[row]())
+        run.train(model, training(seed), None, folder / re.sub(r"\W+", "-", label.lower()), settings, steps, minutes)
+        scores, pictures = comparison.result(model)
+        results[label] = Result({"steps": int(model.step.numpy()), **scores}, pictures)
+        if row == comparison.repeated:
+            repeats.append(scores)
+    if len(repeats) > 1:
+        results[NOISE] = Result({name: float(np.ptp([each[name] for each in repeats])) for name in repeats[0]})
+    return _write(results, folder)
+
+
+def _write(results: Mapping[str, Result], folder: Path) -> Scores:
+    scores = {label: result.scores for label, result in results.items() if result.scores}
+    for name, text in (("table.md", as_markdown(scores)), ("scores.json", json.dumps(scores, indent=2) + "\n")):
+        with replacing(folder / name) as scratch:
+            scratch.write_text(text, encoding="utf-8")
+    rows = labelled({label: result.pictures for label, result in results.items()})
+    io.write(io.Photo(sheet(rows, side=128)), folder / "sheet.png")
+    return scores
