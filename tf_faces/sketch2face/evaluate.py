@@ -81,9 +81,11 @@ def in_batches(model: TGAN, portraits: Sequence[Portrait], as_trained: bool = Fa
     return from_examples(Examples(portraits, False, model.size, options.get("styles", [*STYLES]), studio), _BATCH)
 
 
-def gathered(model: TGAN, portraits: Sequence[Portrait], tests: Sequence[Callable[..., Columns]]) -> Columns:
+def gathered(
+    model: TGAN, portraits: Sequence[Portrait], tests: Sequence[Callable[..., Columns]], as_trained: bool = False
+) -> Columns:
     rows = []
-    for number, batch in enumerate(in_batches(model, portraits)):
+    for number, batch in enumerate(in_batches(model, portraits, as_trained)):
         chosen, result = portraits[number * _BATCH :][:_BATCH], _drawn(model, batch["sketch"], batch["text"])
         rows.append({name: each for test in tests for name, each in test(model, chosen, batch, result).items()})
     return {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
@@ -100,7 +102,10 @@ def fidelity(model: TGAN, portraits: Sequence[Portrait], batch: Tensors, result:
 
 
 def obedience(model: TGAN, portraits: Sequence[Portrait], batch: Tensors, result: tf.Tensor) -> Columns:
-    """Whether asking for a colour gives it. `*_against` counts only requests that contradict the photo."""
+    """Whether asking for a colour gives it. `*_against` counts only requests that contradict the photo.
+
+    `lightening` is how much lighter the skin is under the true caption than in the photo.
+    """
 
     def asked(wish: str) -> list[Look]:
         texts = [f"a {portrait.traits.get('sex', 'person')} with {wish}" for portrait in portraits]
@@ -119,6 +124,7 @@ def obedience(model: TGAN, portraits: Sequence[Portrait], batch: Tensors, result
         **{name: shows * each for name, each in obeyed.items()},
         "skin": 1.0 * (light > dark),
         "skin_against": 1.0 * np.where(tone < SKIN["dusky"], light > tone, dark < tone),
+        "lightening": np.array([look.skin[0] for look in looks_of(result)]) - tone,
     }
 
 
