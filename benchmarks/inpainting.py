@@ -1,4 +1,4 @@
-"""What `tf-faces evaluate inpaint` leaves out. DATA holds the folders celeba, fgnet and fairface."""
+"""What `tf-faces evaluate inpaint` leaves out. DATA holds the folders celeba and fgnet."""
 
 from pathlib import Path
 
@@ -73,17 +73,6 @@ def faceless(model: inpaint.CascadeGAN, count: int) -> None:
     print(f"A face was drawn in {drawn} of {count} boxes in pictures of no one")
 
 
-def groups(data: Path, model: inpaint.CascadeGAN, split: str, count: int) -> None:
-    print("FairFace group, faces, M3's PSNR, gain over Telea, change in the hole's brightness (grey levels)")
-    faces = load_aged(data / "fairface", split)
-    for race in sorted({face.example.kind.partition(" ")[2] for face in faces}):
-        own = [face for face in faces if face.example.kind.partition(" ")[2] == race][:count]
-        batches = from_crops(own, False, count, "M3")
-        (batch,), scores = batches, score(model, batches)
-        change = 255 * np.sum(model.predict_on_batch(batch) - batch["face"]) / (3 * np.sum(batch["mask"]))
-        print(f"{race}, {len(own)}, {scores['psnr']:.1f}, {scores['psnr_gain']:+.1f}, {change:+.1f}")
-
-
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--model", default="inpaint", show_default=True)
@@ -94,7 +83,6 @@ def main(data: Path, model: str, rival: tuple[str, ...], split: str, count: int)
     network = resolve(inpaint.CascadeGAN, model)
     placement(data, network, split, count)
     faceless(network, count)
-    groups(data, network, split, count)
     realism(data, [model, *rival], split, 2 * count)
 
 

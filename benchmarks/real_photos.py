@@ -1,10 +1,8 @@
 """Gains over bicubic, in dB on the Y channel, through `fsr.restore` on photos that the model did not frame.
 
-DATA holds the folders celeba, celebamask, fairface, fgnet and fs2k. Pillow does all the shrinking and spoiling.
+DATA holds the folders celeba, celebamask, fgnet and fs2k. Pillow does all the shrinking and spoiling.
 """
 
-import csv
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
@@ -96,7 +94,7 @@ def show(label: str, gains: Iterable[float]) -> None:
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--model", help="A preset or a .keras file.")
-@click.option("--split", default="test", show_default=True, help="Of CelebA, CelebAMask-HQ and FairFace.")
+@click.option("--split", default="test", show_default=True, help="Of CelebA and CelebAMask-HQ.")
 @click.option("--crops", default=1000, show_default=True, help="Crops for each row.")
 @click.option("--photos", default=100, show_default=True, help="Whole photos for each row.")
 def main(data: Path, model: str | None, split: str, crops: int, photos: int) -> None:
@@ -109,14 +107,6 @@ def main(data: Path, model: str | None, split: str, crops: int, photos: int) -> 
     }
     for name, cut in {"CelebA": carelessly_cut, "FS2K": centre_square, "FG-NET": centre_square}.items():
         show(f"16×16 crops, {name}", crop_gains(network, map(cut, spread(sources[name], crops))))
-
-    with (data / "fairface" / "fairface_label_train.csv").open() as table:
-        races = {Path(row["file"]).name: row["race"] for row in csv.DictReader(table)}
-    groups = defaultdict(list)
-    for example in list_examples(data / "fairface" / "train", split)[: 2 * crops]:
-        groups[races[example.path.name]].append(example.path)
-    for group, paths in sorted(groups.items()):
-        show(f"16×16 crops, FairFace, {group}", crop_gains(network, map(centre_square, paths)))
 
     for name, paths in sources.items():
         for scale in (8, 4, 2):

@@ -12,11 +12,13 @@ import tensorflow as tf
 from PIL import Image
 
 from tf_faces import presets
+from tf_faces.aging.data import load_aged
 from tf_faces.datasets import augment
 from tf_faces.datasets.cache import FRAME, WIDE, Crop, fingerprint, load_faces
 from tf_faces.datasets.stream import Stream, branch
 from tf_faces.inpaint import locator, masks
 from tf_faces.inpaint.data import aligned_view
+from tf_faces.scores import as_markdown
 from tf_faces.training import fastest_precision
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
@@ -90,6 +92,18 @@ def loss(truth: tf.Tensor, outputs: tf.Tensor) -> tf.Tensor:
     return doubt + truth[:, 0] * errors(truth, outputs) / 4
 
 
+def score(model: keras.Model, faces: Sequence[Crop]) -> dict[str, float]:
+    batches = [(truth, model(views)) for views, truth in stream(faces).in_order()]
+    truth, outputs = (tf.concat(parts, 0) for parts in zip(*batches, strict=True))
+    is_face, accepted = truth.numpy()[:, 0] > 0, locator.decoded(outputs)[1].numpy() > 0
+    return {
+        "faces": int(is_face.sum()),
+        "pixels off, in 128": float(np.mean(errors(truth, outputs)[is_face])),
+        "faces accepted": accepted[is_face].mean(),
+        "other views accepted": accepted[~is_face].mean(),
+    }
+
+
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("-o", "--out", type=click.Path(path_type=Path), help="The .npz to write. Without it, score the preset.")
@@ -106,14 +120,10 @@ def main(data: Path, out: Path | None, steps: int) -> None:
         presets.save(out, model.weights)
     else:
         presets.load("locator", model.weights)
-    batches = [
-        (truth, model(views))
-        for views, truth in stream(load_faces(data / "celeba", "validation", limit=1000)).in_order()
-    ]
-    truth, outputs = (tf.concat(parts, 0) for parts in zip(*batches, strict=True))
-    is_face, accepted = truth.numpy()[:, 0] > 0, locator.decoded(outputs)[1].numpy() > 0
-    print(f"Landmarks off by {np.mean(errors(truth, outputs)[is_face]):.1f} pixels in 128")
-    print(f"Accepted {accepted[is_face].mean():.1%} of faces, and {accepted[~is_face].mean():.1%} of other views")
+    groups = {"CelebA": load_faces(data / "celeba", "validation", limit=1000)}
+    for face in load_aged(data / "fairface", "test"):
+        groups.setdefault(face.example.kind.partition(" ")[2], []).append(face)
+    print(as_markdown({group: score(model, faces) for group, faces in groups.items()}))
 
 
 if __name__ == "__main__":
