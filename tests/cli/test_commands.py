@@ -48,6 +48,7 @@ def in_a_new_process(*arguments):
         "restore a.jpg -o b.jpg --scale 0",
         "age a.jpg -o b.jpg --to 200",
         "train",
+        "reproduce fsr --data . -o out --steps 5 --minutes 5",
         "demo -o x",
         "inpaint a.jpg -o b.jpg --region ears",
         "inpaint a.jpg -o b.jpg --mask m.png",

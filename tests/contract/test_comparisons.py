@@ -87,7 +87,8 @@ def test_a_preset_beats_the_baseline_or_an_untrained_row(name, baseline, score, 
     untrained, trained = comparison.untrained(), comparison.result(resolve(task.model, None))
     rival = untrained[baseline] if baseline else comparison.result(task.model.from_recipe("small", **first_row()))
     assert trained.scores[score] > rival.scores[score]
-    assert len(trained.pictures) == len(untrained["original"].pictures) > 0
+    assert len(trained.pictures) == len(untrained["original"].pictures) >= max(1, len(comparison.columns))
+    assert "no attribute supervision" not in comparison.rows
 
 
 def test_the_command_runs_ipgans_two_experiments(folder, tmp_path, monkeypatch, capsys):
@@ -98,8 +99,8 @@ def test_the_command_runs_ipgans_two_experiments(folder, tmp_path, monkeypatch, 
     options = ["--data", str(folder), "--people", str(tmp_path / "people"), "-o", str(tmp_path / "out"), "--seeds", "1"]
     assert main(["reproduce", "ipgan", *options]) == 0
     scores = json.loads((tmp_path / "out/scores.json").read_text())
-    assert list(scores) == ["real faces", "the preset", "IPGAN"]
-    assert scores["real faces"]["recognition 1"] <= 0.7  # The two people have the same photos.
+    assert list(scores) == ["real faces", "shifted copies", "the preset", "IPGAN"]
+    assert scores["real faces"][f"recognition, {tmp_path / 'people'}"] <= 0.7  # The two people have the same photos.
     assert (
         scores["IPGAN"]["identity distance"] < 0.02 < scores["the preset"]["identity distance"]
     )  # It starts a copier.

@@ -12,8 +12,8 @@ from tf_faces.aging import groups, networks
 from tf_faces.aging.evaluate import Judged, redrawn
 from tf_faces.aging.ipgan import IPGAN
 from tf_faces.aging.model import AgingModel
-from tf_faces.aging.recipes import HQGM_VARIANTS, NARROW, bottleneck
-from tf_faces.aging.recognition import Recognition
+from tf_faces.aging.recipes import HQGM_VARIANTS, NARROW, UNGUIDED, bottleneck
+from tf_faces.aging.recognition import Copier, Recognition, aged_copies, shifted_copies
 from tf_faces.priors import age
 from tf_faces.training.comparison import SHOWN, Comparison, Result
 from tf_faces.training.loading import resolve
@@ -27,6 +27,7 @@ class _AgingComparison(Comparison):
     def __init__(self, path: Path, limit: int) -> None:
         self.judged = Judged(path, "test", limit)
         self.by_youth = np.argsort(np.abs(self.judged.ages - 25), stable=True)
+        self.faces, self.columns = len(self.by_youth), ["own age", "65"] * min(len(self.by_youth), SHOWN // 2)
 
     def _pictures(self, model: AgingModel | None) -> np.ndarray:
         shown = self.by_youth[: SHOWN // 2].repeat(2)
@@ -72,39 +73,45 @@ class HQGMComparison(_AgingComparison):
         return Result(scores, self._pictures(model))
 
 
+def _ipgan_row(feature: float = 0.005, image: float = 0.02) -> dict[str, Any]:
+    """With the paper's three terms alone, each of about the same size. `small`'s own would do the anchors' job."""
+    return UNGUIDED | {"feature_weight": feature, "image_weight": image}
+
+
 class IPGANComparison(_AgingComparison):
     """`people` are the datasets for the recognition experiment: see `datasets.people`."""
 
     steps, repeated = 400, "IPGAN"
-    rows = {
-        "no Lfeat": lambda: {"feature_weight": 0.0},
-        "no Limage": lambda: {"image_weight": 0.0},
-        "IPGAN": dict,
-    }
+    rows = {"no Lfeat": partial(_ipgan_row, 0.0), "no Limage": partial(_ipgan_row, image=0.0), "IPGAN": _ipgan_row}
 
     def __init__(self, path: Path, limit: int, people: Sequence[Path] = ()) -> None:
         super().__init__(path, limit)
-        self.recognition = {f"recognition {place}": Recognition(each, limit) for place, each in enumerate(people, 1)}
+        self.recognition = {f"recognition, {each}": Recognition(each, limit) for each in people}
         # Each face is taken to the age of another from a different group, as in training.
         ages, random = self.judged.ages, np.random.default_rng(0)
         own = _group(ages)
         self.targets = np.array([random.choice(ages[own != group] if np.ptp(own) else ages) for group in own])
 
     def untrained(self) -> dict[str, Result]:
-        scores = {"age accuracy": _accuracy(self.judged.ages, self.judged.readings)} | self._recognised(None)
-        return {"real faces": Result(scores, self._pictures(None)), "the preset": self.result(resolve(IPGAN, None))}
+        scores = {"age accuracy": _accuracy(self.judged.ages, self.judged.readings)} | self._recognised(lambda _: [])
+        return {
+            "real faces": Result(scores, self._pictures(None)),
+            "shifted copies": Result(self._recognised(shifted_copies)),
+            "the preset": self.result(resolve(IPGAN, None)),
+        }
 
     def result(self, model: AgingModel) -> Result:
         faces = self.judged.faces
         aged = redrawn(model, faces, self.targets)
-        scores = {"age accuracy": _accuracy(self.targets, age.estimate(aged, age.JUDGE))} | self._recognised(model)
+        scores = {"age accuracy": _accuracy(self.targets, age.estimate(aged, age.JUDGE))}
+        scores |= self._recognised(partial(aged_copies, model))
         distances = self.judged.distances(np.arange(len(faces))[:_FOR_DLIB], aged[:_FOR_DLIB])
         own_age = metrics.psnr(faces, redrawn(model, faces, self.judged.ages))
         scores |= metrics.means([{"identity distance": distances, "own-age psnr": own_age}])
         return Result(scores, self._pictures(model))
 
-    def _recognised(self, model: AgingModel | None) -> dict[str, float]:
-        return {name: experiment.accuracy(model) for name, experiment in self.recognition.items()}
+    def _recognised(self, copies: Copier) -> dict[str, float]:
+        return {name: experiment.accuracy(copies) for name, experiment in self.recognition.items()}
 
 
 def _group(ages: np.ndarray) -> np.ndarray:

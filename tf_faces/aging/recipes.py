@@ -13,6 +13,7 @@ from tf_faces.training.adversarial import Recipe
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
 Arguments = dict[str, Any]
+UNGUIDED = {f"{term}_weight": 0.0 for term in ("age", "keeping", "greying", "sagging", "parsing")}
 NARROW = 16  # A quarter of the paper's width.
 _RATE = 2e-4
 
@@ -98,9 +99,8 @@ def _with_gan(recipe: str) -> Arguments:
 
 def bottleneck(width: int) -> Arguments:
     """The paper's generator, which draws a face from a narrow `z`, with none of the terms that guide `small`'s."""
-    guides = dict.fromkeys(("age_weight", "keeping_weight", "greying_weight", "sagging_weight", "parsing_weight"), 0.0)
     parts = {"encoder": networks.paper_encoder(width), "decoder": networks.paper_decoder(width)}
-    return parts | guides | {"other_ages": False, "pixel_weight": 1.0}
+    return parts | UNGUIDED | {"other_ages": False, "pixel_weight": 1.0}
 
 
 def _caae(recipe: str) -> Arguments:

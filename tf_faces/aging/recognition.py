@@ -1,5 +1,6 @@
 """IPGAN's experiment: does a face classifier gain from aged copies of its training photos?"""
 
+from collections.abc import Callable
 from functools import cache
 
 import keras
@@ -15,6 +16,7 @@ from tf_faces.errors import InputError
 from tf_faces.files import PathLike
 from tf_faces.priors import age, backbones
 
+Copier = Callable[[np.ndarray], list[np.ndarray]]
 _FOLDS = 5  # The paper's 80/20 within each person, with each fifth tested in turn.
 _AGES = (25, 45, 65)
 _RIDGE = 0.3
@@ -35,10 +37,17 @@ class Recognition:
         self.faces = np.concatenate([inputs["face"] for inputs, _ in from_crops(age.label(crops), False, 64)])
         self.features = _features(self.faces)
 
-    def accuracy(self, model: AgingModel | None) -> float:
-        """With that model's copies or, for None, with the photos alone."""
-        copies = [_features(redrawn(model, self.faces, years)) for years in _AGES] if model else []
-        return cross_validated(np.stack([self.features, *copies], axis=1), self.people)
+    def accuracy(self, copies: Copier) -> float:
+        return cross_validated(np.stack([self.features, *map(_features, copies(self.faces))], axis=1), self.people)
+
+
+def aged_copies(model: AgingModel, faces: np.ndarray) -> list[np.ndarray]:
+    return [redrawn(model, faces, years) for years in _AGES]
+
+
+def shifted_copies(faces: np.ndarray) -> list[np.ndarray]:
+    """The control: as many copies, by the plainest augmentation."""
+    return [faces[:, :, ::-1], np.roll(faces, 4, axis=1), np.roll(faces, 4, axis=2)]
 
 
 @cache

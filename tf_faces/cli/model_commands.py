@@ -114,5 +114,7 @@ def evaluate(name: str, data: Path, as_json: bool, **options: Any) -> None:
 @click.option("--people", type=_FOLDER, multiple=True, help="For ipgan: a dataset for the recognition experiment.")
 def reproduce(name: str, data: Path, out: Path, people: Sequence[Path], **options: Any) -> None:
     """Rerun a paper's comparison at a short, equal budget. Run the same command again to resume it."""
+    if options["steps"] and options["minutes"]:
+        raise click.UsageError("give --steps or --minutes, and not both")
     scores = tasks.load(name).reproduce(data, out, **options, **_given({"people": people or None}))
     click.echo(f"{as_text(scores)}\nWrote {out / 'table.md'} and {out / 'sheet.png'}")

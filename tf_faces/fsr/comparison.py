@@ -1,10 +1,10 @@
 """The paper's table 1 and its two ablations. Each row trains on all three degradations, and is scored on each."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import tensorflow as tf
 
 from tf_faces import metrics
@@ -33,11 +33,18 @@ class FSRComparison(Comparison):
     def __init__(self, path: Path, limit: int) -> None:
         faces = load_faces(path, "test", limit=limit)
         self.batches = {name: list(from_crops(faces, False, 50, name)) for name in PUBLISHED}
+        self.faces, self.columns = len(faces), [name for name in PUBLISHED for _ in faces[:_SHOWN_OF_EACH]]
+        if not faces[0].example.attributes:
+            print(f"{path}: has no attribute labels, so that ablation is left out", file=sys.stderr)
+            self.rows = {label: row for label, row in self.rows.items() if label != "no attribute supervision"}
 
     def untrained(self) -> dict[str, Result]:
-        originals = [batches[0][1]["face"][:_SHOWN_OF_EACH] for batches in self.batches.values()]
-        bicubic = self._result(partial(resize, side=networks.SIZE))
-        return {"original": Result({}, np.concatenate(originals)), "bicubic": bicubic}
+        firsts = [batches[0] for batches in self.batches.values()]
+        return {
+            "original": Result({}, [face for _, truth in firsts for face in truth["face"][:_SHOWN_OF_EACH]]),
+            "input": Result({}, [face for small, _ in firsts for face in small[:_SHOWN_OF_EACH]]),
+            "bicubic": self._result(partial(resize, side=networks.SIZE)),
+        }
 
     def result(self, model: MultiPriorFSR) -> Result:
         return self._result(model.predict_on_batch)

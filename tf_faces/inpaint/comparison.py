@@ -1,7 +1,9 @@
 """The paper's tables 1 and 2, and its cascade without dense connections. Each row trains on the paper's masks."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,22 +19,28 @@ from tf_faces.training.comparison import Comparison, Result
 _MASKS = ("M1", "M2", "M3", "M4")
 
 
+def _row(dense: bool = True, **changes: Any) -> dict[str, Any]:
+    """With the paper's two terms at its weights, since `small`'s own four would drown the adversary."""
+    weights = {f"{term}_weight": 0.0 for term in ("squared", "outline", "feature", "sharpness")}
+    parts = {"coarse": networks.small_coarse(dense=dense), "refiner": networks.small_refiner(dense=dense)}
+    return weights | {"pixel_weight": 0.965, "adversarial_weight": 0.035} | parts | changes
+
+
 class CascadeComparison(Comparison):
-    steps, repeated = 300, "cascade"
+    steps, repeated = 400, "cascade"
     data_options = {"masks": list(PUBLISHED)}
+    columns = [name for name in _MASKS for _ in range(2)]
     rows = {
-        "one stage, plain GAN": lambda: {"refiner": None, "adversary": "gan"},
-        "one stage, WGAN-GP": lambda: {"refiner": None},
-        "cascade, not dense": lambda: {
-            "coarse": networks.small_coarse(dense=False),
-            "refiner": networks.small_refiner(dense=False),
-        },
-        "cascade": dict,
+        "one stage, plain GAN": partial(_row, refiner=None, adversary="gan"),
+        "one stage, WGAN-GP": partial(_row, refiner=None),
+        "cascade, not dense": partial(_row, dense=False),
+        "cascade": _row,
     }
 
     def __init__(self, path: Path, limit: int) -> None:
         faces = load_faces(path, "test", limit=limit)
         self.batches = {name: list(from_crops(faces, False, 50, name)) for name in _MASKS}
+        self.faces = len(faces)
 
     def untrained(self) -> dict[str, Result]:
         return {
@@ -46,8 +54,8 @@ class CascadeComparison(Comparison):
 
     def _shown(self, fill: Callable[[Tensors], np.ndarray]) -> np.ndarray:
         """Two faces for each mask."""
-        firsts = (batches[0] for batches in self.batches.values())
-        return np.concatenate([fill(batch)[2 * place :][:2] for place, batch in enumerate(firsts)])
+        filled = [np.asarray(fill(batches[0])) for batches in self.batches.values()]
+        return np.stack([filled[place // 2][place % len(filled[0])] for place in range(len(self.columns))])
 
     def _result(self, fill: Callable[[Tensors], np.ndarray]) -> Result:
         scores: dict[str, float] = {}

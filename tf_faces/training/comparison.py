@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -19,7 +19,7 @@ from tf_faces.training import run
 from tf_faces.training.adversarial import AdversarialModel
 
 SHOWN = 8
-NOISE = "range over the seeds"
+MEAN, RANGE = "mean over the seeds", "range over the seeds"
 
 
 class Result(NamedTuple):
@@ -30,19 +30,22 @@ class Result(NamedTuple):
 
 
 class Comparison:
-    """A paper's table. A subclass is made from the data's `path` and a `limit`, and loads that many test faces.
+    """A paper's table. A subclass is made from the data's `path` and a `limit`, and loads up to that many test `faces`.
 
     Attributes:
         rows: What each row changes in the `small` recipe.
         repeated: The row that is also run with other seeds, to show the noise.
         steps: The default length of each row's training.
         data_options: For the task's `dataset`.
+        columns: What each column of the sheet shows.
     """
 
-    rows: ClassVar[Mapping[str, Callable[[], dict[str, Any]]]]
-    repeated: ClassVar[str]
-    steps: ClassVar[int]
-    data_options: ClassVar[Mapping[str, Any]] = {}
+    rows: Mapping[str, Callable[[], dict[str, Any]]]
+    repeated: str
+    steps: int
+    data_options: Mapping[str, Any] = {}
+    faces: int
+    columns: Sequence[str] = ()
 
     def __init__(self, path: Path, limit: int) -> None:
         raise NotImplementedError
@@ -71,6 +74,10 @@ def rerun(
     training = cache(lambda seed: dataset(batch_size=batch_size, seed=seed, **comparison.data_options))
     plan = [(row, row, 0) for row in comparison.rows]
     plan += [(f"{comparison.repeated}, seed {seed}", comparison.repeated, seed) for seed in range(1, seeds)]
+    for arguments in comparison.rows.values():  # A download that fails should not wait for its row.
+        model = kind.from_recipe("small", **arguments())
+        for name in model.loss_networks:
+            model.loss_network(name)
     results, repeats = comparison.untrained(), []
     for number, (label, row, seed) in enumerate(plan, 1):
         print(f"Row {number} of {len(plan)}: {label}", flush=True)
@@ -79,19 +86,24 @@ def rerun(
         model = kind.from_recipe("small", seed=seed, **comparison.rows[row]())
         run.train(model, training(seed), None, folder / re.sub(r"\W+", "-", label.lower()), settings, steps, minutes)
         scores, pictures = comparison.result(model)
-        results[label] = Result({"steps": int(model.step.numpy()), **scores}, pictures)
+        results[label] = Result({"steps": int(model.step.numpy()), "faces": comparison.faces, **scores}, pictures)
         if row == comparison.repeated:
             repeats.append(scores)
     if len(repeats) > 1:
-        results[NOISE] = Result({name: float(np.ptp([each[name] for each in repeats])) for name in repeats[0]})
-    return _write(results, folder)
+        by_seed = {name: [each[name] for each in repeats] for name in repeats[0]}
+        results[MEAN] = Result({name: float(np.mean(values)) for name, values in by_seed.items()})
+        results[RANGE] = Result({name: max(values) - min(values) for name, values in by_seed.items()})
+    return _write(results, comparison.columns, folder)
 
 
-def _write(results: Mapping[str, Result], folder: Path) -> Scores:
+def _write(results: Mapping[str, Result], columns: Sequence[str], folder: Path) -> Scores:
     scores = {label: result.scores for label, result in results.items() if result.scores}
     for name, text in (("table.md", as_markdown(scores)), ("scores.json", json.dumps(scores, indent=2) + "\n")):
         with replacing(folder / name) as scratch:
             scratch.write_text(text, encoding="utf-8")
     rows = labelled({label: result.pictures for label, result in results.items()})
+    for place, column in enumerate(columns):
+        caption, picture = rows[0][place]
+        rows[0][place] = f"{caption}: {column}".removeprefix(": "), picture
     io.write(io.Photo(sheet(rows, side=128)), folder / "sheet.png")
     return scores
