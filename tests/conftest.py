@@ -1,4 +1,5 @@
 import lzma
+import os
 from pathlib import Path
 
 import keras
@@ -8,7 +9,8 @@ from hypothesis import settings
 
 from tests import support
 
-# Must come before TensorFlow's first operation.
+# Must come before TensorFlow's first operation. Tests run side by side, where more threads would only spin.
+os.environ["TF_NUM_INTRAOP_THREADS"] = "1"
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
 )

@@ -19,7 +19,7 @@ from tf_faces.fsr import MultiPriorFSR, networks
 
 
 def trace_quickly():
-    """Tests run each graph a few times, so optimising it is most of their time. Commands in new processes still do."""
+    """Tests run each graph a few times, so optimising it is most of their time. The demo's test still does it."""
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
     gc.freeze()
     gc.set_threshold(50_000)

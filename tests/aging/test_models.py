@@ -160,7 +160,7 @@ def test_ipgans_encoder_never_moves():
 @every_model
 def test_a_file_holds_everything_and_an_export_serves_ages(kind, recipe, tmp_path):
     model = tiny(kind, recipe, **{"generator_steps": 1, "gamma": 3.0} if kind is HQGM else {"lazy_period": 1})
-    assert {"val_psnr", "val_ssim"} <= fit(model, batches(3), validation_data=batches(1)).keys()
+    assert {"val_psnr", "val_ssim"} <= fit(model, batches(3), "adam", validation_data=batches(1)).keys()
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
     assert same(state(model), state(loaded))

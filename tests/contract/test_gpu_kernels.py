@@ -39,7 +39,10 @@ def test_all_that_depends_on_pixels_or_weights_can_run_on_a_gpu(name):
     model = build()
     model.set_precision("mixed_bfloat16")
     model.compile()
-    step = model._distributed(model.train_step, frozenset(), advance=True)
+    step = tf.function(model.train_step, autograph=False)
+    model._resting = frozenset()
+    for network in model.loss_networks:
+        model.loss_network(network)
     graph = step.get_concrete_function(tf.nest.map_structure(tf.constant, batch(2))).graph
     # The vocabulary is a weight too, but it is cast to integers and stays with the strings.
     varying = set()

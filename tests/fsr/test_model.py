@@ -82,7 +82,7 @@ def test_terms_with_no_weight_or_no_labels_are_left_out():
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_a_file_holds_the_model_and_both_optimizers(recipe, tmp_path):
     model = tiny_fsr(recipe, parsing_weight=0.3, distance="rmse")
-    fit(model, batches(2))
+    fit(model, batches(2), "adam")
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
     assert (loaded.parsing_weight, loaded.distance, loaded.recipe) == (0.3, "rmse", recipe)

@@ -89,7 +89,8 @@ def test_one_stage_with_no_critic_learns_under_mixed_precision():
 @pytest.mark.parametrize("recipe", ["paper", "small"])
 def test_a_file_holds_everything_and_an_export_fills(recipe, tmp_path):
     model = tiny(recipe, critic_steps=1)
-    assert {"val_psnr", "val_ssim", "wasserstein"} <= fit(model, batches(2, 2), validation_data=batches(1, 2)).keys()
+    history = fit(model, batches(2, 2), "adam", validation_data=batches(1, 2))
+    assert {"val_psnr", "val_ssim", "wasserstein"} <= history.keys()
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
     assert same(state(model), state(loaded))
@@ -109,3 +110,11 @@ def test_mistakes_are_named():
         tiny()(batch() | {"mask": np.zeros((4, 64, 64))})
     with pytest.raises(InputError, match="wgan-gp, gan"):
         tiny(adversary="hinge")
+
+
+def test_one_model_takes_masks_with_and_without_a_channel():
+    model, flat = tiny(adversarial_weight=0), batch(2)
+    deep = {"face": batch(3)["face"], "mask": batch(3)["mask"][..., None]}
+    np.testing.assert_allclose(model.predict_on_batch(flat), model.predict_on_batch(deep)[:2], atol=1e-5)
+    model.compile("sgd")
+    assert np.isfinite([model.evaluate(each, verbose=0) for each in (flat, deep)]).all()

@@ -47,7 +47,7 @@ def test_the_terms_by_hand(matching_aware):
 def test_pretraining_pairs_photos_with_their_captions_and_moves_only_the_encoders():
     model = tiny(pretrained=False, image_encoder=networks.small_image_encoder(2, 8))
     generator, embedding = values(model.generator.weights), model.joint_embedding()
-    fit(embedding, batches(120), keras.optimizers.Adam(0.005))
+    fit(embedding, batches(250), keras.optimizers.Adam(0.003))
     scores = model.image_encoder(batch()["photo"] / 255).numpy() @ embedding.predict(np.array(TEXTS[:4]), verbose=0).T
     assert scores.argmax(axis=0).tolist() == scores.argmax(axis=1).tolist() == [0, 1, 2, 3]
     assert same(generator, values(model.generator.weights))

@@ -56,6 +56,20 @@ class _RunningMean(keras.metrics.Mean):
         pass
 
 
+def _for_each_layout(make: Callable[[], Callable[[Any], Any]]) -> Callable[[Any], Any]:
+    """One traced function that met masks both with and without a channel would forget their shapes altogether."""
+    functions: dict[frozenset[Any], Callable[[Any], Any]] = {}
+
+    def run(data: Any) -> Any:
+        shapes = [list(getattr(each, "shape", [])) for each in tf.nest.flatten(data, expand_composites=True)]
+        layout = frozenset((place, len(shape), shape[-1]) for place, shape in enumerate(shapes) if len(shape) > 1)
+        if layout not in functions:
+            functions[layout] = make()
+        return functions[layout](data)
+
+    return run
+
+
 class AdversarialModel(keras.Model):
     """Networks that train against each other, each player with its own optimizer.
 
@@ -78,6 +92,7 @@ class AdversarialModel(keras.Model):
     serving_output: ClassVar[str] = "result"
     train_function: Callable[..., Logs] | None
     test_function: Callable[..., Logs] | None
+    predict_function: Any
 
     def __init__(
         self,
@@ -357,6 +372,16 @@ class AdversarialModel(keras.Model):
         if self.test_function is None or force:
             self.test_function = self._over_batches(self._distributed(self.test_step, frozenset(), advance=False))
 
+    def make_predict_function(self, force: bool = False) -> None:
+        def keras_own() -> Callable[[Any], Any]:
+            ours = self.predict_function
+            super(AdversarialModel, self).make_predict_function(force=True)
+            made, self.predict_function = self.predict_function, ours
+            return made
+
+        if self.predict_function is None or force:
+            self.predict_function = _for_each_layout(keras_own)
+
     def _distributed(
         self, step: Callable[[Any], Logs], resting: frozenset[str], advance: bool
     ) -> Callable[[Any], Logs]:
@@ -377,7 +402,9 @@ class AdversarialModel(keras.Model):
             first = self.distribute_strategy.experimental_local_results(logs)[0]
             return {name: self.trackers[name].result() if name in self.trackers else first[name] for name in logs}
 
-        return run if self.run_eagerly else tf.function(run, autograph=False, reduce_retracing=True)
+        if self.run_eagerly:
+            return run
+        return _for_each_layout(lambda: tf.function(run, autograph=False, reduce_retracing=True))
 
     def _over_batches(self, run: Callable[[Any], Logs]) -> Callable[[Iterator[Any]], Logs]:
         def function(batches: Iterator[Any]) -> Logs:
