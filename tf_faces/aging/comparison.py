@@ -81,7 +81,7 @@ def _ipgan_row(feature: float = 0.005, image: float = 0.02) -> dict[str, Any]:
 class IPGANComparison(_AgingComparison):
     """`people` are the datasets for the recognition experiment: see `datasets.people`."""
 
-    steps, repeated = 400, "IPGAN"
+    steps, repeated = 600, "IPGAN"
     rows = {"no Lfeat": partial(_ipgan_row, 0.0), "no Limage": partial(_ipgan_row, image=0.0), "IPGAN": _ipgan_row}
 
     def __init__(self, path: Path, limit: int, people: Sequence[Path] = ()) -> None:
