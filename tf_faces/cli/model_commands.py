@@ -107,7 +107,7 @@ def evaluate(name: str, data: Path, as_json: bool, **options: Any) -> None:
 @click.argument("name", type=click.Choice(list(tasks.TASKS)))
 @_DATA
 @click.option("-o", "--out", required=True, type=_NEW_FOLDER, help="Gets the table, the sheet and each row's run.")
-@click.option("--steps", type=_COUNT, help="Train each row for this many.  [default: 5 to 10 minutes on a CPU]")
+@click.option("--steps", type=_COUNT, help="Train each row for this many.  [default: about five minutes on a CPU]")
 @click.option("--minutes", type=_MINUTES, help="Or train each row for this long.")
 @click.option("--seeds", type=_COUNT, default=3, show_default=True, help="Train one row this many times.")
 @click.option("--limit", type=_COUNT, default=500, show_default=True, help="Score this many faces at most.")
