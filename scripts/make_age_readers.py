@@ -15,8 +15,8 @@ from tf_faces import presets
 from tf_faces.aging.data import rarity
 from tf_faces.datasets import augment
 from tf_faces.datasets.ages import list_aged
-from tf_faces.datasets.cache import FRAME, WIDE, Crop, crop_faces
-from tf_faces.datasets.stream import Stream, branch, read_jpeg
+from tf_faces.datasets.cache import FRAME, Crop, crop_faces
+from tf_faces.datasets.stream import Stream, branch, read_crop
 from tf_faces.priors import age
 from tf_faces.resample import resize
 from tf_faces.training import fastest_precision
@@ -27,7 +27,7 @@ NAMES = (age.ESTIMATOR, age.JUDGE)
 
 def stream(faces: list[Crop], training: bool) -> Stream:
     def example(row: dict[str, tf.Tensor], seed: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        crop = tf.ensure_shape(read_jpeg(row["file"]), (WIDE, WIDE, 3))
+        crop = read_crop(row["file"])
         if not training:
             return augment.head_view().sample(crop, FRAME) / 255, row["age"]
         head = augment.vary_colour(

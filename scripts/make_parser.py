@@ -11,7 +11,7 @@ from PIL import Image
 from tf_faces import presets
 from tf_faces.datasets import augment, celebamask
 from tf_faces.datasets.cache import WIDE, Crop, crop_faces, fingerprint
-from tf_faces.datasets.stream import Stream, read_jpeg
+from tf_faces.datasets.stream import Stream, read_crop
 from tf_faces.photos import crop
 from tf_faces.priors import parser
 from tf_faces.training import fastest_precision
@@ -29,7 +29,7 @@ def stream(data: Path, split: str) -> Stream:
     faces = crop_faces(celebamask.list_photos(data, split)).faces
 
     def example(row: dict[str, tf.Tensor], seed: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        face = tf.cast(tf.ensure_shape(read_jpeg(row["file"]), (WIDE, WIDE, 3)), tf.float32) / 255
+        face = tf.cast(read_crop(row["file"]), tf.float32) / 255
         if split != "train":
             return face, row["map"]
         view = augment.random_view(seed, span=1, shift=0.02, zoom=0.07, tilt=8)

@@ -1,7 +1,19 @@
+import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_faces.layers import EvenPhases
+from tf_faces.layers import EvenPhases, named_inputs, sharing_work
+
+
+def test_shared_work_runs_early_layers_once_and_gives_each_call_its_own_result():
+    inputs, twice = named_inputs(face=(3,), label=(3,)), keras.layers.Dense(3)
+    trunk = keras.layers.Dropout(0.5)(twice(inputs["face"]))
+    network = keras.Model(inputs, {"trunk": trunk, "aged": 2 * twice(trunk + inputs["label"])})
+    given = [{"face": face, "label": tf.fill((8, 3), label)} for face in [tf.ones((8, 3))] for label in (1.0, 2.0)]
+    first, second = map(sharing_work(network), given)
+    assert first["trunk"] is second["trunk"]
+    np.testing.assert_allclose([first["aged"], second["aged"]], [network(each)["aged"] for each in given], rtol=1e-6)
+    assert 0 in sharing_work(network, training=True)(given[0])["trunk"].numpy()
 
 
 def test_even_phases_turn_even_features_into_even_pixels():

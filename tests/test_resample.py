@@ -6,7 +6,7 @@ import tensorflow as tf
 from PIL import Image
 
 from tests.support import portrait, shrunk
-from tf_faces.resample import gaussian_blur, resize
+from tf_faces.resample import blurring_matrix, filtered, resize
 
 
 @pytest.mark.parametrize(("before", "after"), [(128, 16), (16, 128), (128, 37), (37, 128)])
@@ -18,5 +18,5 @@ def test_bicubic_agrees_with_pil(before, after):
 
 def test_gaussian_blur_agrees_with_tensorflow_addons():
     with np.load(Path(__file__).parent / "reference" / "addons.npz") as reference:
-        blurred = gaussian_blur(tf.constant(reference["image"]), sigma=1.6, taps=7)
+        blurred = filtered(reference["image"], blurring_matrix(len(reference["image"]), sigma=1.6, taps=7))
         np.testing.assert_allclose(blurred, reference["gaussian_7_1.6"], atol=1e-6)

@@ -1,6 +1,6 @@
 """Layers and blocks for networks that do their work at low resolution, which is what makes them cheap."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import keras
@@ -8,6 +8,8 @@ import tensorflow as tf
 from keras import KerasTensor, layers
 
 from tf_faces.resample import resize
+
+Tensors = dict[str, tf.Tensor]
 
 
 class _Shuffle(keras.Layer):
@@ -149,6 +151,20 @@ def named_inputs(**shapes: tuple[int, ...]) -> dict[str, KerasTensor]:
 def call_by_name(network: keras.Model, known: Mapping[str, Any], training: bool = False) -> Any:
     """Call a network that takes a dictionary on the entries that it names."""
     return network({name: known[name] for name in network.input}, training=training)
+
+
+def sharing_work(network: keras.Model, training: bool = False) -> Callable[[Mapping[str, Any]], Any]:
+    """`call_by_name` for several calls in one step. No layer runs twice on the very same tensors."""
+    done: dict[tuple[int, ...], Any] = {}
+
+    def once(operation: keras.Operation, *args: Any, **kwargs: Any) -> Any:
+        key = id(operation), *map(id, keras.tree.flatten([args, kwargs]))
+        if key not in done:
+            mode = {"training": training} if isinstance(operation, keras.Layer) else {}
+            done[key] = operation(*args, **kwargs | mode), args  # The arguments are kept, so no id is used again.
+        return done[key][0]
+
+    return lambda known: network._run_through_graph({name: known[name] for name in network.input}, call_fn=once)
 
 
 def chain(*parts: keras.Model, outputs: Sequence[str]) -> keras.Model:

@@ -41,10 +41,16 @@ def luma_scores(truth: tf.Tensor, result: tf.Tensor) -> dict[str, tf.Tensor]:
     return {"psnr": psnr(*pair), "ssim": ssim(*pair)}
 
 
+def differences(pictures: tf.Tensor) -> list[tf.Tensor]:
+    """From each pixel to the next down, and to the next across. Indexing has a much slower gradient than `slice`."""
+    _, height, width, _ = pictures.shape
+    ways = ((0, 1, 0, 0), (-1, height - 1, -1, -1)), ((0, 0, 1, 0), (-1, -1, width - 1, -1))
+    return [tf.slice(pictures, start, size) - tf.slice(pictures, (0, 0, 0, 0), size) for start, size in ways]
+
+
 def gradient_energy(pictures: tf.Tensor) -> tf.Tensor:
     """A map of each pixel's squared difference from the next across, plus that from the next down."""
     size = (-1, pictures.shape[1] - 1, pictures.shape[2] - 1, -1)
-    # Indexing has a much slower gradient.
     corner, below, beside = (tf.slice(pictures, (0, *start, 0), size) for start in ((0, 0), (1, 0), (0, 1)))
     energy = tf.square(below - corner) + tf.square(beside - corner)
     return tf.pad(energy, [(0, 0), (0, 1), (0, 1), (0, 0)])

@@ -24,21 +24,30 @@ def resize(images: tf.Tensor, side: int | tf.Tensor, method: str = "bicubic") ->
     images = tf.cast(images, tf.float32)
     for _ in range(2):
         _, height, width, channels = images.shape
-        weights = tf.image.resize(tf.eye(height)[..., None], (side, height), method, antialias=True)[..., 0]
-        resized = weights @ tf.reshape(images, (-1, height, width * channels))
+        resized = resizing_matrix(height, side, method) @ tf.reshape(images, (-1, height, width * channels))
         images = tf.transpose(tf.reshape(resized, (-1, side, width, channels)), (0, 2, 1, 3))
     return images
 
 
-def gaussian_blur(image: tf.Tensor, sigma: float | tf.Tensor, taps: int) -> tf.Tensor:
-    """Blur one square image with a `taps` × `taps` kernel, mirrored at the edges as in tensorflow-addons."""
-    side = image.shape[0]
+def resizing_matrix(before: int, after: int, method: str = "bicubic", antialias: bool = True) -> tf.Tensor:
+    """Of shape (after, before)."""
+    return tf.image.resize(tf.eye(before)[..., None], (after, before), method, antialias=antialias)[..., 0]
+
+
+def filtered(image: tf.Tensor, matrix: tf.Tensor) -> tf.Tensor:
+    """One square image, with a matrix applied down its columns and along its rows: faster than TensorFlow's filters."""
+    after, before = matrix.shape
+    # Products transpose for nothing. The identity's is done where the image is smaller.
+    first, last = (matrix, tf.eye(after)) if after < before else (tf.eye(before), matrix)
+    columns = tf.matmul(tf.reshape(image, (before, -1)), first, transpose_a=True, transpose_b=True)
+    across = tf.reshape(matrix @ tf.reshape(columns, (before, -1)), (-1, min(after, before)))
+    return tf.reshape(tf.matmul(last, across, transpose_b=True), (after, after, image.shape[-1]))
+
+
+def blurring_matrix(side: int, sigma: float | tf.Tensor, taps: int) -> tf.Tensor:
+    """A Gaussian kernel, mirrored at the edges as in tensorflow-addons."""
     offsets = tf.range(taps) - taps // 2
     kernel = tf.nn.softmax(-0.5 * (tf.cast(offsets, tf.float32) / sigma) ** 2)
     sources = side - 1 - tf.abs(side - 1 - tf.abs(tf.range(side)[:, None] + offsets))
     cells = side * tf.range(side)[:, None] + sources
-    # As two matrix products, which a CPU does several times faster than a depthwise convolution.
-    matrix = tf.reshape(tf.math.unsorted_segment_sum(tf.tile(kernel[None], (side, 1)), cells, side**2), (side, side))
-    for _ in range(2):
-        image = tf.transpose(tf.reshape(matrix @ tf.reshape(image, (side, -1)), image.shape), (1, 0, 2))
-    return image
+    return tf.reshape(tf.math.unsorted_segment_sum(tf.tile(kernel[None], (side, 1)), cells, side**2), (side, side))

@@ -1,9 +1,12 @@
+import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tf_faces.errors import InputError
-from tf_faces.photos.batch import plan
+from tf_faces.photos import io
+from tf_faces.photos.batch import edit_each, plan
 
 
 @pytest.fixture(autouse=True)
@@ -53,3 +56,21 @@ def test_a_mask_in_the_folder_is_no_photo_to_edit(tmp_path):
     for name in ("a.png", "mask.png"):
         (tmp_path / name).touch()
     assert list(plan([tmp_path], str(tmp_path / "out"), [tmp_path / "mask.png"])) == [tmp_path / "a.png"]
+
+
+def test_each_result_goes_to_its_own_file_and_is_told_in_order():
+    def editor(photo):
+        grey = int(photo.pixels[0, 0, 0])
+        time.sleep(0.02 * (grey % 2))
+        if grey == 4:
+            raise MemoryError
+        return io.Edit(photo, grey)
+
+    for grey in (1, 2, 3, 4, 6, 7, 8):
+        io.write(io.Photo(np.full((2, 2, 3), grey, np.uint8)), f"{grey}.png")
+    targets = {Path(f"{grey}.png"): Path(f"out/{grey}.png") for grey in range(1, 9)}
+    told = list(edit_each(targets, lambda: editor))
+    assert [str(each)[0] for each in told] == list("12345678")
+    assert [str(each).split(": ")[1][:9] for each in told if isinstance(each, InputError)] == ["too large", "no such f"]
+    written = {int(file.stem): io.read(file).pixels.max() for file in Path("out").iterdir()}
+    assert written == {grey: grey for grey in (1, 2, 3, 6, 7, 8)}

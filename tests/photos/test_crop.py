@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tf_faces.photos.crop import Square, cut, feather, paste
+from tf_faces.photos.crop import Square, cut, enlarge, feather, paste, resize
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8)
 squares = st.builds(Square, st.integers(-40, 40), st.integers(-40, 40), st.integers(1, 50))
@@ -29,6 +29,13 @@ def test_an_unfaded_paste_changes_exactly_its_square(square):
     y, x = np.indices(picture.shape[:2])
     inside = (square.left <= x) & (x < square.left + square.side) & (square.top <= y) & (y < square.top + square.side)
     assert np.array_equal(picture[..., 0], 255 * inside)
+
+
+@given(st.integers(1, 20), st.integers(1, 30), st.integers(1, 8))
+def test_enlarging_is_pillows_bicubic(height, width, factor):
+    picture = PICTURE[:height, :width]
+    exact = factor in (1, 2, 4)  # Their weights need no rounding.
+    np.testing.assert_allclose(enlarge(picture, factor), resize(picture, width * factor, height * factor), 0, 1 - exact)
 
 
 def test_a_paste_has_no_step_at_its_edge():

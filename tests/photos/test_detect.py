@@ -1,14 +1,27 @@
 import numpy as np
 import pytest
 from mtcnn import MTCNN
+from mtcnn.network.onet import ONet
+from mtcnn.network.pnet import PNet
+from mtcnn.network.rnet import RNet
+from mtcnn.utils.tensorflow import load_weights
 
-from tests.support import portrait, shrunk
+from tests.support import assert_close, portrait, shrunk
 from tf_faces.photos import mtcnn_networks
 from tf_faces.photos.detect import detect
 
 
 def centre(face):
     return (face.box[:2] + face.box[2:]) / 2
+
+
+@pytest.mark.parametrize(("name", "theirs", "side"), [("pnet", PNet, 41), ("rnet", RNet, 24), ("onet", ONet, 48)])
+def test_each_network_equals_the_mtcnn_packages(name, theirs, side):
+    pixels, theirs = np.stack([shrunk(portrait()[cut:-cut, cut:-cut], side) for cut in (1, 70)]), theirs()
+    theirs.build()
+    theirs.set_weights(load_weights(f"{name}.lz4"))
+    *regressions, classes = theirs((pixels - 127.5) / 128)
+    assert_close(mtcnn_networks.network(name)(pixels), [*regressions, classes[..., 1]], 1e-4)
 
 
 def test_the_face_is_where_the_mtcnn_package_finds_it():

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from tf_faces.aging.model import AgingModel
 from tf_faces.aging.networks import SIZE
 from tf_faces.files import PathLike
 from tf_faces.photos import crop, io
+from tf_faces.photos.batch import Editor
 from tf_faces.photos.detect import find_faces, surest
 from tf_faces.photos.head import Head, keep_grey
 from tf_faces.photos.sheet import Panel, sheet
@@ -20,7 +23,6 @@ from tf_faces.training.loading import resolve
 
 MODELS = (IPGAN, HQGM)
 _DOUBT = 5  # In years.
-_BATCH = 32
 _PANEL = 256
 _PANELS_IN_A_ROW = 6
 
@@ -81,6 +83,11 @@ def reage_photo(
     return io.Edit(replace(photo, pixels=pixels), len(heads))
 
 
+def editor(model: PathLike | None, **options: Any) -> Editor:
+    """`reage_photo` for a batch, with the model loaded once."""
+    return partial(reage_photo, model=resolve(MODELS, model), **options)
+
+
 def edits(
     model: AgingModel, faces: np.ndarray, ages: float | np.ndarray, from_ages: float | np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -91,9 +98,7 @@ def edits(
         gaps = ages - estimate(faces)
         from_ages = ages - gaps * (1 - np.exp(-0.5 * (gaps / _DOUBT) ** 2))
     present = np.broadcast_to(np.asarray(from_ages, np.float32), len(faces))
-    parts = [slice(start, start + _BATCH) for start in range(0, len(faces), _BATCH)]
-    batches = [model.edit(faces[part], ages[part], present[part]) for part in parts]
-    change, flow = (np.concatenate(each) for each in zip(*batches, strict=True))
+    change, flow = model.edit(faces, ages, present)
     keep_grey(faces, change)
     return change, flow
 

@@ -10,12 +10,13 @@ import tensorflow as tf
 from tf_faces.aging import groups
 from tf_faces.datasets import augment
 from tf_faces.datasets.ages import list_aged
-from tf_faces.datasets.cache import FRAME, WIDE, Crop, fingerprint, found_faces
-from tf_faces.datasets.stream import Stream, branch, read_jpeg
+from tf_faces.datasets.cache import FRAME, Crop, fingerprint, found_faces
+from tf_faces.datasets.stream import Stream, branch, read_crop
 from tf_faces.files import PathLike
+from tf_faces.layers import Tensors
 from tf_faces.priors import age, parser
+from tf_faces.resample import as_float
 
-Tensors = dict[str, tf.Tensor]
 MAP_SIZE = FRAME // 4
 _SMALLEST_KIND = 5
 _LEAST_SHARE = 0.04  # So that a group of a handful of faces is not seen without end.
@@ -76,8 +77,7 @@ def from_crops(
         return augment.head_view(seed, shift=0.012, zoom=0.07, tilt=3) if training else augment.head_view()
 
     def head(file: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        pixels = view(seed).sample(tf.ensure_shape(read_jpeg(file), (WIDE, WIDE, 3)), FRAME)
-        pixels = tf.cast(pixels, tf.float32) / 255
+        pixels = as_float(view(seed).sample(read_crop(file), FRAME))
         return augment.vary_colour(pixels, seed) if training else pixels
 
     def example(row: Tensors, seed: tf.Tensor) -> tuple[Tensors, Tensors]:
@@ -95,7 +95,7 @@ def from_crops(
         return {"face": head(row["file"], seed), "age": _within(row["band"], own if training else 0.5)}, truth
 
     stream = Stream(table, example, batch_size, seed, fingerprint(faces), weights)
-    return stream.shuffled() if training else stream.in_order()
+    return stream.dataset(training)
 
 
 def _partners(faces: Sequence[Crop], weights: np.ndarray, older: bool) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:

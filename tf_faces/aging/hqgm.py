@@ -9,11 +9,11 @@ import tensorflow as tf
 
 from tf_faces.aging import losses
 from tf_faces.aging.groups import TEN_GROUPS
-from tf_faces.aging.model import AgingModel, Tensors
+from tf_faces.aging.model import AgingModel
 from tf_faces.aging.recipes import HQGM_RECIPES, HQGM_VARIANTS
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
-from tf_faces.layers import call_by_name
+from tf_faces.layers import Tensors, call_by_name
 from tf_faces.priors import vgg
 from tf_faces.training import replicas
 from tf_faces.training.adversarial import Logs
@@ -44,7 +44,7 @@ class HQGM(AgingModel):
     preset_names = ("hqgm",)
     options = (
         "features", "feature_layers", "feature_size", "adversary", "gamma", "k_rate", "generator_steps",
-        "code_discriminator", "other_ages",
+        "code_discriminator", "other_ages", *AgingModel.options,
     )  # fmt: skip
 
     def __init__(
@@ -131,8 +131,9 @@ class HQGM(AgingModel):
     def loss_terms(self, batch: Tensors, training: bool = False) -> Tensors:
         face, own = batch["face"], self.label(batch["age"])
         source = self.encode(face, training)
-        rebuilt = self.decode(source, own, training)["aged"]
-        aged = cache(lambda: self.decode(source, self.label(batch["other_age"]), training))
+        decode = self.decoding(source, training)
+        rebuilt = decode(own)["aged"]
+        aged = cache(lambda: decode(self.label(batch["other_age"])))
         fake, label = (aged()["aged"], self.label(batch["other_age"])) if self.other_ages else (rebuilt, own)
         terms: Tensors = {}
         if self.discriminator:

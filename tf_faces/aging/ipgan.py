@@ -8,9 +8,9 @@ import tensorflow as tf
 
 from tf_faces.aging import losses
 from tf_faces.aging.groups import FIVE_GROUPS
-from tf_faces.aging.model import AgingModel, Tensors
+from tf_faces.aging.model import AgingModel
 from tf_faces.aging.recipes import IPGAN_RECIPES
-from tf_faces.layers import call_by_name, frozen
+from tf_faces.layers import Tensors, call_by_name, frozen
 from tf_faces.training import replicas
 from tf_faces.training.adversarial import DISCRIMINATOR_WARM_UP_STEPS, Logs
 from tf_faces.training.losses import example_mean, input_gradient, judged_fake, judged_real
@@ -35,7 +35,7 @@ class IPGAN(AgingModel):
 
     recipes = IPGAN_RECIPES
     preset_names = ("ipgan",)
-    options = ("gate", "smoothness", "jitter", "lazy_period", "warm_up")
+    options = ("gate", "smoothness", "jitter", "lazy_period", "warm_up", *AgingModel.options)
 
     def __init__(
         self,
@@ -99,8 +99,8 @@ class IPGAN(AgingModel):
         if not self.due("generator"):
             return {"discriminator_loss": on_photos}
 
-        rebuilt = self.decode(source, own, training)["aged"]
-        decoded = self.decode(source, other, training)
+        decode = self.decoding(source, training)
+        rebuilt, decoded = decode(own)["aged"], decode(other)
         aged = self.encode(decoded["aged"])
         on_aged = self._verdicts(aged, training) if self.discriminator else None
         terms = self.weighted(

@@ -10,6 +10,7 @@ import keras
 import tensorflow as tf
 
 from tf_faces.datasets.celebamask import CLASSES
+from tf_faces.metrics import differences
 from tf_faces.training.losses import example_mean
 
 _SURROUNDINGS = [float(name in ("background", "hat", "cloth")) for name in CLASSES]
@@ -43,7 +44,7 @@ def feature_loss(real: Mapping[str, tf.Tensor], rebuilt: Mapping[str, tf.Tensor]
 
 
 def _steps(face: tf.Tensor) -> list[tf.Tensor]:
-    return [2 * tf.abs(step) for step in (face[:, 1:] - face[:, :-1], face[:, :, 1:] - face[:, :, :-1])]
+    return [2 * tf.abs(step) for step in differences(face)]
 
 
 def gradient_difference(face: tf.Tensor, rebuilt: tf.Tensor) -> tf.Tensor:

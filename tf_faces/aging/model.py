@@ -13,13 +13,12 @@ from tf_faces.aging.networks import SIZE
 from tf_faces.aging.retouch import in_pixels
 from tf_faces.aging.sagging import sagging_loss
 from tf_faces.errors import InputError
-from tf_faces.layers import call_by_name, chain, links
+from tf_faces.layers import Tensors, chain, links, sharing_work
 from tf_faces.priors import age, parser
 from tf_faces.resample import as_float, resize
 from tf_faces.training.adversarial import AdversarialModel, Logs
 from tf_faces.training.losses import label_map_loss, weighted
 
-Tensors = dict[str, tf.Tensor]
 _PREVIEW_AGES = (8, 25, 45, 70)
 
 
@@ -42,7 +41,7 @@ class AgingModel(AdversarialModel):
 
     serving_inputs = (tf.TensorSpec((None, None, None, 3), tf.uint8, "face"), tf.TensorSpec((None,), tf.float32, "age"))
     serving_output = "aged"
-    options: ClassVar[Sequence[str]] = ()
+    options: ClassVar[Sequence[str]] = ("groups", "blend")
 
     def __init__(
         self,
@@ -60,14 +59,13 @@ class AgingModel(AdversarialModel):
         for term, output in (("parsing", "parsing"), ("sagging", "flow")):
             if weights[term] and output not in decoder.output:
                 raise InputError(f"the {term} term needs a decoder that returns a {output} map, as the small one does")
+        weights = {**weights, "adversarial": weights["adversarial"] * bool(discriminator)}
         terms = (f"{term}_loss" for term in (*weights, "discriminator"))
-        super().__init__(["loss", *terms, *metric_names, "psnr", "ssim"], **kwargs)
+        super().__init__(["loss", *terms, *metric_names, "psnr", "ssim"], term_weights=weights, **kwargs)
         self.generator = chain(encoder, decoder, outputs=["aged"])
         self.discriminator = discriminator if weights["adversarial"] else None
-        self.term_weights = dict(weights) | ({} if discriminator else {"adversarial": 0.0})
         self.groups = tuple(groups)
         self.blend = blend
-        self._edits: dict[str, Callable[..., Any]] = {}
 
     @property
     def encoder(self) -> keras.Model:
@@ -76,6 +74,9 @@ class AgingModel(AdversarialModel):
     @property
     def decoder(self) -> keras.Model:
         return links(self.generator)[1]
+
+    def given_networks(self) -> dict[str, keras.Layer | None]:
+        return {"encoder": self.encoder, "decoder": self.decoder, "discriminator": self.discriminator}
 
     @property
     def players(self) -> dict[str, keras.Layer]:
@@ -94,8 +95,17 @@ class AgingModel(AdversarialModel):
         return {"face": faces} | self.encoder({"face": faces}, training=training)
 
     def decode(self, known: Tensors, label: tf.Tensor, training: bool = False) -> Tensors:
-        decoded = call_by_name(self.decoder, known | {"label": label}, training)
-        return decoded | {"aged": tf.cast(decoded["aged"], tf.float32)}
+        return self.decoding(known, training)(label)
+
+    def decoding(self, known: Tensors, training: bool = False) -> Callable[[tf.Tensor], Tensors]:
+        """`decode` for any number of labels. What comes before the label in the decoder is run once."""
+        decoder = sharing_work(self.decoder, training)
+
+        def at(label: tf.Tensor) -> Tensors:
+            decoded = decoder(known | {"label": label})
+            return decoded | {"aged": tf.cast(decoded["aged"], tf.float32)}
+
+        return at
 
     def call(self, inputs: Tensors, training: bool = False) -> tf.Tensor:
         faces, ages = _faces_and_ages(inputs)
@@ -106,15 +116,12 @@ class AgingModel(AdversarialModel):
 
     def edit(self, faces: np.ndarray, ages: np.ndarray, from_ages: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The output at each age less that at the present one, and the flow in pixels that is part of that change."""
-        if self.dtype_policy.name not in self._edits:
-            specs = [tf.TensorSpec((None, SIZE, SIZE, 3)), *[tf.TensorSpec((None,))] * 2]
-            self._edits[self.dtype_policy.name] = tf.function(self._edit, input_signature=specs, autograph=False)
-        change, flow = self._edits[self.dtype_policy.name](faces, ages, from_ages)
-        return np.array(change), np.array(flow)
+        run = self.traced(AgingModel._edit, tf.TensorSpec((None, SIZE, SIZE, 3)), *[tf.TensorSpec((None,))] * 2)
+        return run(*(np.asarray(each, np.float32) for each in (faces, ages, from_ages)))
 
     def _edit(self, faces: tf.Tensor, ages: tf.Tensor, from_ages: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        known = self.encode(faces) | {"reading": age.reading_of(from_ages)}
-        then, now = (self.decode(known, self.label(each)) for each in (ages, from_ages))
+        decode = self.decoding(self.encode(faces) | {"reading": age.reading_of(from_ages)})
+        then, now = (decode(self.label(each)) for each in (ages, from_ages))
         change = tf.clip_by_value(then["aged"], 0, 1) - tf.clip_by_value(now["aged"], 0, 1)
         flow = in_pixels(then["flow"]) - in_pixels(now["flow"]) if "flow" in then else tf.zeros_like(faces[..., :2])
         return change, tf.image.resize(flow, (SIZE, SIZE))
@@ -173,12 +180,6 @@ class AgingModel(AdversarialModel):
         faces, ages = _faces_and_ages(data[0])
         wanted = {"own age": ages} | {str(years): tf.fill([len(faces)], years) for years in _PREVIEW_AGES}
         return {"input": faces} | {name: self({"face": faces, "age": years}) for name, years in wanted.items()}
-
-    def get_config(self) -> dict[str, Any]:
-        parts = {"encoder": self.encoder, "decoder": self.decoder, "discriminator": self.discriminator}
-        config = super().get_config() | {f"{term}_weight": weight for term, weight in self.term_weights.items()}
-        options = {name: getattr(self, name) for name in ("groups", "blend", *self.options)}
-        return config | keras.saving.serialize_keras_object(parts | options)
 
 
 def _faces_and_ages(inputs: Tensors) -> tuple[tf.Tensor, tf.Tensor]:

@@ -28,7 +28,7 @@ class Retouch(keras.Layer):
         moved = warp(pixels, tf.image.resize(in_pixels(flow), (side, side)))
         drain, curve, light = tf.unstack(tf.image.resize(tone, (side, side)), axis=-1)
         grey = 0.299 * moved[0] + 0.587 * moved[1] + 0.114 * moved[2]
-        gain = tf.exp(1.5 * tf.tanh(light / 4 + shade[..., 0] / 12))
+        gain = tf.exp(1.5 * tf.tanh(light / 4 + tf.squeeze(shade, -1) / 12))
         curved = tf.exp(tf.exp(-1.5 * tf.tanh(curve / 3)) * tf.math.log(tf.maximum(grey, 0) + _TOE)) - _TOE
         colour = gain * (1 - tf.tanh(drain / 2))
         offset = gain * curved - colour * grey

@@ -1,8 +1,9 @@
 """The register of models, and importing one without TensorFlow's start-up noise."""
 
+import gc
 import os
 import pkgutil
-from functools import cache
+import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -17,18 +18,28 @@ TASKS = {
 }
 
 
-@cache
-def start_tensorflow() -> None:
+def start_tensorflow(side_by_side: int = 1) -> None:
+    """`side_by_side` is how many threads will share the cores."""
+    if "tensorflow" in sys.modules:
+        return
+    if side_by_side > 1:
+        for name in ("TF_NUM_INTRAOP_THREADS", "OPENCV_FOR_THREADS_NUM"):
+            os.environ.setdefault(name, str((os.cpu_count() or 1) // side_by_side))
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     # Its C++ libraries write to stderr as they load, before any log level applies.
     stderr, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 2)
+    gc.disable()  # These imports make a million objects that live to the end, which it would go over again and again.
     try:
+        import keras  # noqa: F401
         import tensorflow as tf
 
         tf.config.list_physical_devices()
     finally:
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
         os.dup2(stderr, 2)
         os.close(stderr)
         os.close(nowhere)

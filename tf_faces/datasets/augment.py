@@ -3,11 +3,16 @@
 import math
 from typing import NamedTuple
 
+import cv2
+import numpy as np
 import tensorflow as tf
 
 from tf_faces.datasets.cache import FRAME, WIDE
-from tf_faces.datasets.stream import branch
+from tf_faces.datasets.stream import branch, call_python
 from tf_faces.photos.detect import HEAD_PER_FRAME, HEAD_RISE
+
+_INTERPOLATIONS = {"BILINEAR": cv2.INTER_LINEAR, "BICUBIC": cv2.INTER_CUBIC}
+_BORDERS = {"NEAREST": cv2.BORDER_REPLICATE, "REFLECT": cv2.BORDER_REFLECT}
 
 
 class View(NamedTuple):
@@ -29,15 +34,25 @@ class View(NamedTuple):
         centre, middle = (side - 1) / 2, (size - 1) / 2
         x0 = centre + self.x * side - (xx + xy) * middle
         y0 = centre + self.y * side - (yx + yy) * middle
-        sampled = tf.raw_ops.ImageProjectiveTransformV3(
-            images=image[None],
-            transforms=[[xx, xy, x0, yx, yy, y0, 0.0, 0.0]],
-            output_shape=(size, size),
-            fill_value=0.0,
-            interpolation=interpolation,
-            fill_mode=fill_mode,
-        )
-        return tf.ensure_shape(sampled[0], (size, size, image.shape[-1]))
+        matrix, spec = tf.stack([xx, xy, x0, yx, yy, y0]), tf.TensorSpec((size, size, image.shape[-1]), image.dtype)
+        if interpolation == "NEAREST":
+            transform = tf.pad(matrix, [(0, 2)])[None]
+            sampled = tf.raw_ops.ImageProjectiveTransformV2(
+                images=image[None],
+                transforms=transform,
+                output_shape=(size, size),
+                interpolation="NEAREST",
+                fill_mode=fill_mode,
+            )
+            return tf.ensure_shape(sampled[0], spec.shape)
+
+        def warped(pixels: np.ndarray, numbers: np.ndarray) -> list[np.ndarray]:
+            """TensorFlow takes eight times as long to interpolate."""
+            flags = cv2.WARP_INVERSE_MAP | _INTERPOLATIONS[interpolation]
+            result = cv2.warpAffine(pixels, numbers.reshape(2, 3), (size, size), None, flags, _BORDERS[fill_mode])
+            return [result.reshape(size, size, -1)]
+
+        return call_python(warped, [image, matrix], [spec])[0]
 
     def inside(self) -> "View":
         """Moved, if it is not tilted, so as not to run off the crop."""

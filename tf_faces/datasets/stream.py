@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tf_faces.datasets.cache import WIDE
 from tf_faces.errors import InputError
 
 MakeExample = Callable[[dict[str, tf.Tensor], tf.Tensor], Any]
@@ -18,20 +19,26 @@ _QUIET_SECONDS = 0.3
 _busy_until = 0.0
 
 
-def in_python(make: Callable[[int, list[int]], Mapping[str, Any]], specs: Mapping[str, tf.TensorSpec]) -> MakeExample:
-    """For a table of `row` numbers, whose examples NumPy and OpenCV make faster than a graph would."""
+def call_python(function: Callable[..., Any], inputs: Sequence[Any], specs: Sequence[tf.TensorSpec]) -> list[tf.Tensor]:
+    """For the part of a pipeline that NumPy and OpenCV do faster than a graph would."""
 
-    def call(row: np.ndarray, seed: np.ndarray) -> list[Any]:
+    def call(*arrays: np.ndarray) -> Any:
         global _busy_until
         _busy_until = time.monotonic() + _QUIET_SECONDS
+        return function(*arrays)
+
+    values = tf.nest.flatten(tf.numpy_function(call, inputs, [spec.dtype for spec in specs], stateful=False))
+    return [tf.ensure_shape(value, spec.shape) for value, spec in zip(values, specs, strict=True)]
+
+
+def in_python(make: Callable[[int, list[int]], Mapping[str, Any]], specs: Mapping[str, tf.TensorSpec]) -> MakeExample:
+    """For a table of `row` numbers, whose whole examples are made in Python."""
+
+    def values(row: np.ndarray, seed: np.ndarray) -> list[Any]:
         made = make(int(row), seed.astype(np.uint64).tolist())
         return [made[name] for name in specs]
 
-    def example(row: dict[str, tf.Tensor], seed: tf.Tensor) -> dict[str, tf.Tensor]:
-        values = tf.numpy_function(call, [row["row"], seed], [spec.dtype for spec in specs.values()], stateful=False)
-        return {name: tf.ensure_shape(value, specs[name].shape) for name, value in zip(specs, values, strict=True)}
-
-    return example
+    return lambda row, seed: dict(zip(specs, call_python(values, [row["row"], seed], [*specs.values()]), strict=True))
 
 
 @atexit.register
@@ -41,8 +48,9 @@ def _let_prefetching_finish() -> None:
         time.sleep(left)
 
 
-def read_jpeg(file: tf.Tensor) -> tf.Tensor:
-    return tf.io.decode_jpeg(tf.io.read_file(file), channels=3, dct_method="INTEGER_ACCURATE")
+def read_crop(file: tf.Tensor, side: int = WIDE) -> tf.Tensor:
+    pixels = tf.io.decode_jpeg(tf.io.read_file(file), channels=3, dct_method="INTEGER_ACCURATE")
+    return tf.ensure_shape(pixels, (side, side, 3))
 
 
 def branch(seed: tf.Tensor, number: int) -> tf.Tensor:
@@ -81,6 +89,9 @@ class Stream:
     @property
     def steps_per_epoch(self) -> int:
         return self.size // self._full_batch
+
+    def dataset(self, training: bool) -> tf.data.Dataset:
+        return self.shuffled() if training else self.in_order()
 
     def in_order(self) -> tf.data.Dataset:
         """Every example once, with the same randomness on each pass."""

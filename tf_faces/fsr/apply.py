@@ -1,11 +1,15 @@
 """Restoring the faces in a photo."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from itertools import product
 from numbers import Integral
+from typing import Any
 
+import cv2
 import numpy as np
+import tensorflow as tf
 from PIL import Image
 
 from tf_faces.errors import InputError
@@ -13,14 +17,16 @@ from tf_faces.files import PathLike
 from tf_faces.fsr.model import MultiPriorFSR
 from tf_faces.fsr.networks import SIZE, TILE
 from tf_faces.photos import crop, io
+from tf_faces.photos.batch import Editor
 from tf_faces.photos.detect import find_faces
+from tf_faces.precision import fastest_precision
 from tf_faces.resample import resize
 from tf_faces.training.loading import resolve
 
 DEFAULT_OUTPUT_PIXELS = 24_000_000
 LARGEST_FRAME = 320  # A larger face has all the detail that the network could give it.
 _OWN_ERROR = 1.0  # About what the network gets wrong, in grey levels, where there is nothing to restore.
-_BATCH = 32
+_STRIDE = 28  # From tile to tile, at most.
 
 
 def restore(
@@ -68,16 +74,21 @@ def restore_photo(
         frames = [face.frame() for face in find_faces(photo, min_face, partial(_restored, network))]
     largest = LARGEST_FRAME if _takes_any_size(network) else SIZE
     wanted = [frame for frame in frames if frame.side <= largest]
-    pixels = crop.resize(photo.pixels, *size)
+    pixels = crop.enlarge(photo.pixels, factor) if isinstance(factor, int) else crop.resize(photo.pixels, *size)
     for frame in wanted:
         place = frame.scaled(factor)
         face = _restored(network, crop.cut(photo.pixels, frame))
         patch = crop.resize(face, place.side, place.side, Image.Resampling.LANCZOS)
-        crop.paste(pixels, _discounted(patch, crop.cut(pixels, place)), place, fade=0 if aligned else crop.FADE)
+        crop.paste(pixels, patch, place, 0 if aligned else crop.FADE, _trust(patch, crop.cut(pixels, place)))
     alpha = None if photo.alpha is None else crop.resize(photo.alpha, *size)
     untouched = len(frames) - len(wanted)
     note = f"{untouched} large enough already, and only resized" if untouched else ""
     return io.Edit(replace(photo, pixels=pixels, alpha=alpha), len(frames), untouched, note)
+
+
+def editor(model: PathLike | None, **options: Any) -> Editor:
+    """`restore_photo` for a batch, with the model loaded once."""
+    return partial(restore_photo, model=resolve(MultiPriorFSR, model), **options)
 
 
 def _factor(scale: int | None, width: int, height: int, aligned: bool) -> float:
@@ -90,10 +101,9 @@ def _factor(scale: int | None, width: int, height: int, aligned: bool) -> float:
     return next((scale for scale in (4, 2) if width * height * scale**2 < DEFAULT_OUTPUT_PIXELS), 1)
 
 
-def _discounted(restored: np.ndarray, plain: np.ndarray) -> np.ndarray:
-    """Keeps less of a change the closer it is to the network's own error, so that a soft face is not made worse."""
-    change = restored.astype(np.float32) - plain
-    return plain + change * (1 - _OWN_ERROR**2 / max(float(np.mean(change**2)), _OWN_ERROR**2))
+def _trust(restored: np.ndarray, plain: np.ndarray) -> float:
+    """The share of a change to keep: less the closer it is to the network's own error, so no soft face gets worse."""
+    return 1 - _OWN_ERROR**2 / max(cv2.norm(restored, plain, cv2.NORM_L2SQR) / plain.size, _OWN_ERROR**2)
 
 
 def _takes_any_size(model: MultiPriorFSR) -> bool:
@@ -109,35 +119,42 @@ def _restored(model: MultiPriorFSR, region: np.ndarray) -> np.ndarray:
         restored = _predict(model, faces)[0]
     else:
         restored = _in_tiles(model, faces[0])
-    if (region == region[..., :1]).all():  # A grey face stays grey.
+    if crop.is_grey(region):
         restored = restored.mean(axis=-1, keepdims=True).repeat(3, axis=-1)
-    return np.rint(255 * restored.clip(0, 1)).astype(np.uint8)
+    return cv2.convertScaleAbs(restored, alpha=255)
 
 
 def _predict(model: MultiPriorFSR, faces: np.ndarray) -> np.ndarray:
-    size = int(model.trained_size.numpy())
-    batches = [resize(faces[start : start + _BATCH], size) for start in range(0, len(faces), _BATCH)]
-    return np.concatenate([model.predict_on_batch(batch) for batch in batches])
+    """In mixed precision where that is faster, which changes no pixel by more than about a grey level."""
+    return model.traced(_sharpened, tf.TensorSpec((None, None, None, 3)), policy=fastest_precision())(faces)
+
+
+def _sharpened(model: MultiPriorFSR, faces: tf.Tensor) -> tf.Tensor:
+    return model(faces)
 
 
 def _in_tiles(model: MultiPriorFSR, face: np.ndarray) -> np.ndarray:
     """Overlapping tiles, each enlarged by the network, so that a large face is never shrunk to fit it."""
     side, zoom = len(face), SIZE // TILE
-    starts = np.linspace(0, side - TILE, 1 + int(np.ceil((side - TILE) / (0.75 * TILE)))).round().astype(int)
-    squares = [crop.Square(left, top, TILE) for top, left in product(starts, starts)]
-    restored = _predict(model, np.stack([crop.cut(face, square) for square in squares]))
-    weight = crop.feather(SIZE, SIZE / 4)
-    total, weights = (np.zeros((side * zoom, side * zoom, channels), np.float32) for channels in (3, 1))
-    for square, patch in zip(squares, restored, strict=True):
-        place, _ = square.scaled(zoom).overlap(total)
-        total[place] += weight * patch
-        weights[place] += weight
-    return total / weights
+    starts = np.linspace(0, side - TILE, 1 + math.ceil((side - TILE) / _STRIDE)).round().astype(int)
+    corners = list(product(starts, starts))
+    restored = _predict(model, np.stack([face[top : top + TILE, left : left + TILE] for top, left in corners]))
+    # The tiles lie on a grid, so weights that sum to 1 along each axis do so everywhere.
+    ramp, sums = crop.feather(SIZE, SIZE / 4)[SIZE // 2, :, 0], np.zeros(zoom * side, np.float32)
+    spans = {start: np.s_[zoom * start : zoom * start + SIZE] for start in starts}
+    for span in spans.values():
+        sums[span] += ramp
+    total = np.zeros((len(sums), len(sums), 3), np.float32)
+    for (top, left), patch in zip(corners, restored, strict=True):
+        weights = np.outer(ramp / sums[spans[top]], (ramp / sums[spans[left]]).repeat(3))
+        total[spans[top], spans[left]] += weights.reshape(patch.shape) * patch
+    return total
 
 
 def _from_fixed_size(model: MultiPriorFSR, faces: np.ndarray) -> np.ndarray:
     """For a model that knows one input size: from a larger face, it adds only detail finer than the face's own."""
-    restored = _predict(model, faces)
-    if faces.shape[1] > model.trained_size.numpy():
+    size = int(model.trained_size.numpy())
+    restored = _predict(model, resize(faces, size).numpy())
+    if faces.shape[1] > size:
         restored = restored + resize(faces - resize(restored, faces.shape[1]), SIZE).numpy()
-    return restored[0]
+    return restored[0].clip(0, 1)

@@ -8,13 +8,14 @@ import tensorflow as tf
 from tf_faces.datasets import augment
 from tf_faces.datasets.cache import FRAME, WIDE, Crop, fingerprint, load_faces
 from tf_faces.datasets.celeba import ATTRIBUTES
-from tf_faces.datasets.stream import Stream, branch, read_jpeg
+from tf_faces.datasets.stream import Stream, branch, read_crop
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
 from tf_faces.fsr import degradations
+from tf_faces.layers import Tensors
 from tf_faces.priors import parser
+from tf_faces.resample import as_float
 
-Tensors = dict[str, tf.Tensor]
 DEGRADATIONS = (*degradations.PUBLISHED, "photo")
 _MAP_SIZE = FRAME // 2
 
@@ -68,7 +69,7 @@ def from_crops(
         return tf.switch_case(choice, ways), truth
 
     stream = Stream(table, example, batch_size, seed, fingerprint(faces))
-    return stream.shuffled() if training else stream.in_order()
+    return stream.dataset(training)
 
 
 def _checked(degradation: str | Sequence[str]) -> list[str]:
@@ -78,12 +79,8 @@ def _checked(degradation: str | Sequence[str]) -> list[str]:
     return names
 
 
-def _pixels(file: tf.Tensor, side: int) -> tf.Tensor:
-    return tf.ensure_shape(read_jpeg(file), (side, side, 3))
-
-
 def _truth(row: Tensors, face: tf.Tensor, parsing: tf.Tensor) -> Tensors:
-    truth = {"face": tf.cast(face, tf.float32) / 255, "parsing": parsing[..., 0]}
+    truth = {"face": as_float(face), "parsing": parsing[..., 0]}
     return truth | ({"attributes": tf.cast(row["attributes"], tf.float32)} if "attributes" in row else {})
 
 
@@ -92,13 +89,13 @@ def _framed(row: Tensors, seed: tf.Tensor, training: bool) -> Tensors:
     span = FRAME / WIDE
     view = augment.random_view(seed, span, shift=0.012) if training else augment.View(0.0, 0.0, span, span, 0.0)
     return _truth(
-        row, view.slice(_pixels(row["file"], WIDE), FRAME), view.slice(parser.read_map(row["parsing_file"]), _MAP_SIZE)
+        row, view.slice(read_crop(row["file"]), FRAME), view.slice(parser.read_map(row["parsing_file"]), _MAP_SIZE)
     )
 
 
 def _loosely_framed(row: Tensors, seed: tf.Tensor) -> Tensors:
     view = augment.random_view(seed, FRAME / WIDE, shift=0.035, zoom=0.17, tilt=10)
-    face = view.sample(_pixels(row["file"], WIDE), FRAME)
+    face = view.sample(read_crop(row["file"]), FRAME)
     return _truth(row, face, view.sample(parser.read_map(row["parsing_file"]), _MAP_SIZE, "NEAREST"))
 
 
@@ -113,9 +110,9 @@ def _close_up(row: Tensors, seed: tf.Tensor) -> Tensors:
     span = FRAME / WIDE / tf.where(large, tf.maximum(2.0, magnification), magnification**0.7)
     view = augment.random_view(seed, span, shift=0.11)
     ways = [
-        lambda: view.sample(_pixels(row["file"], WIDE), FRAME),
-        lambda: view.sample(_pixels(row["large_file"], 2 * WIDE), FRAME),
-        lambda: view.slice(_pixels(row["large_file"], 2 * WIDE), FRAME),
+        lambda: view.sample(read_crop(row["file"]), FRAME),
+        lambda: view.sample(read_crop(row["large_file"], 2 * WIDE), FRAME),
+        lambda: view.slice(read_crop(row["large_file"], 2 * WIDE), FRAME),
     ]
     face = tf.switch_case(tf.cast(large, tf.int32) + tf.cast(sharp, tf.int32), ways)
     truth = _truth(row, face, view.sample(parser.read_map(row["parsing_file"]), _MAP_SIZE, "NEAREST"))

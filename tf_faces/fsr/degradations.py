@@ -1,20 +1,24 @@
 """From a sharp 128×128 face of range 0–1 and a seed to the model's input, in the tf.data graph."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
+import numpy as np
 import tensorflow as tf
 
 from tf_faces.datasets.stream import branch
 from tf_faces.fsr.networks import SIZE, TILE, TINY
 from tf_faces.metrics import quantised
-from tf_faces.resample import gaussian_blur, resize
+from tf_faces.resample import blurring_matrix, filtered, resizing_matrix
 
 Degradation = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 
 
 def _published(face: tf.Tensor, seed: tf.Tensor, blur: bool, noise: float) -> tf.Tensor:
-    small = resize(gaussian_blur(face, sigma=1.6, taps=7) if blur else face, TINY)
+    with tf.init_scope():
+        shrink = resizing_matrix(SIZE, TINY)
+        shrink = shrink @ blurring_matrix(SIZE, sigma=1.6, taps=7) if blur else shrink
+    small = filtered(face, shrink)
     if noise:
         small += tf.random.stateless_normal(small.shape, branch(seed, 3), stddev=noise / 255)
     return quantised(small)
@@ -26,16 +30,28 @@ PUBLISHED: dict[str, Degradation] = {
     "BBicN": partial(_published, blur=True, noise=30),
 }
 
-# How real thumbnails were shrunk, with each way's share.
-_SHRINKERS: list[tuple[float, Callable[[tf.Tensor, tf.Tensor], tf.Tensor]]] = [
-    (0.77, resize),
-    (0.1, partial(resize, method="area")),
-    (0.08, partial(resize, method="lanczos3")),
-    (0.035, partial(resize, method="bilinear")),
-    (0.015, lambda face, side: tf.image.resize(face, (side, side), antialias=False)),
+# How real thumbnails were shrunk: each way's share, its method, and whether it is antialiased.
+_SHRINKERS = [
+    (0.77, "bicubic", True),
+    (0.1, "area", True),
+    (0.08, "lanczos3", True),
+    (0.035, "bilinear", True),
+    (0.015, "bilinear", False),
 ]
 _SMALLEST = 12
 _JPEG_BLOCK = 16
+
+
+@cache
+def _matrices() -> tuple[np.ndarray, np.ndarray]:
+    """To shrink to each side in each way, and to enlarge again. Padded, so that all small faces have one shape."""
+    sides = TILE + 1 - _SMALLEST
+    down, up = np.zeros((len(_SHRINKERS), sides, TILE, SIZE), np.float32), np.zeros((sides, SIZE, TILE), np.float32)
+    with tf.init_scope():
+        for place, side in enumerate(range(_SMALLEST, TILE + 1)):
+            down[:, place, :side] = [resizing_matrix(SIZE, side, way, smooth) for _, way, smooth in _SHRINKERS]
+            up[place, :, :side] = resizing_matrix(side, SIZE)
+    return down, up
 
 
 def photo(face: tf.Tensor, seed: tf.Tensor, close_up: tf.Tensor | bool = False) -> tf.Tensor:
@@ -51,26 +67,24 @@ def photo(face: tf.Tensor, seed: tf.Tensor, close_up: tf.Tensor | bool = False) 
     spoilt = spoilt < 0.45
 
     sigma = (0.2 + 0.5 * blur) * SIZE / tf.cast(side, tf.float32)
-    soft = tf.cond(
-        spoilt & (blurred < 0.18) & tf.logical_not(close_up), lambda: gaussian_blur(face, sigma, taps=41), lambda: face
-    )
-    shares = tf.cumsum([share for share, _ in _SHRINKERS[:-1]])
-    choice = tf.reduce_sum(tf.cast(shrinker > shares, tf.int32))
-    small = tf.switch_case(choice, [partial(shrink, soft, side) for _, shrink in _SHRINKERS])
+    shares = tf.cumsum([share for share, *_ in _SHRINKERS[:-1]])
+    down, up = _matrices()
+    sharp = tf.gather_nd(down, [tf.reduce_sum(tf.cast(shrinker > shares, tf.int32)), side - _SMALLEST])
+    is_blurred = spoilt & (blurred < 0.18) & tf.logical_not(close_up)
+    small = filtered(face, tf.cond(is_blurred, lambda: sharp @ blurring_matrix(SIZE, sigma, taps=41), lambda: sharp))
 
-    speckle = tf.random.stateless_normal(tf.shape(small), branch(seed, 3))
+    speckle = tf.random.stateless_normal(small.shape, branch(seed, 3))
     speckle = tf.where(grain < 0.25, speckle[..., :1], speckle)
     small = quantised(small + speckle * tf.where(spoilt & (noisy < 0.65), (1 + 31 * noise**2) / 255, 0.0))
-    compress = partial(_jpeg, small, tf.cast(96 - 70 * quality**1.5, tf.int32), seed)
+    compress = partial(_jpeg, small, side, tf.cast(96 - 70 * quality**1.5, tf.int32), seed)
     small = tf.cond(spoilt & (compressed < 0.5), compress, lambda: small)
-    return resize(tf.ensure_shape(small, (None, None, 3)), SIZE)
+    return filtered(tf.ensure_shape(small, (TILE, TILE, 3)), tf.gather(up, side - _SMALLEST))
 
 
-def _jpeg(image: tf.Tensor, quality: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+def _jpeg(image: tf.Tensor, side: tf.Tensor, quality: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
     # A face in a photo does not start on a block's corner.
     top, left = tf.unstack(tf.random.stateless_uniform([2], branch(seed, 5), 0, _JPEG_BLOCK, tf.int32))
-    side = tf.shape(image)[0]
     rows, columns = (tf.maximum(tf.range(-start, side), 0) for start in (top, left))
     padded = tf.gather(tf.gather(tf.cast(tf.round(255 * image), tf.uint8), rows), columns, axis=1)
     compressed = tf.image.adjust_jpeg_quality(padded, quality, dct_method="INTEGER_ACCURATE")
-    return tf.cast(compressed[top:, left:], tf.float32) / 255
+    return tf.pad(tf.cast(compressed[top:, left:], tf.float32) / 255, [(0, TILE - side), (0, TILE - side), (0, 0)])

@@ -9,12 +9,11 @@ from tf_faces import metrics
 from tf_faces.errors import InputError
 from tf_faces.fsr import losses, networks
 from tf_faces.fsr.recipes import RECIPES
-from tf_faces.layers import chain, links
+from tf_faces.layers import Tensors, chain, links
 from tf_faces.resample import as_float, resize
 from tf_faces.training.adversarial import AdversarialModel, Logs
 from tf_faces.training.losses import judged_fake, judged_real, label_map_loss
 
-Tensors = dict[str, tf.Tensor]
 STAGES = ("coarse", "parsing", "attributes", "restored")
 
 
@@ -35,6 +34,7 @@ class MultiPriorFSR(AdversarialModel):
 
     recipes = RECIPES
     preset_names = ("fsr", "fsr-benchmark")
+    options = ("parsing_weight", "attribute_weight", "adversarial_weight", "coarse_weight", "distance")
     serving_inputs = (tf.TensorSpec((None, None, None, 3), tf.uint8, "face"),)
     serving_output = "restored"
 
@@ -65,6 +65,11 @@ class MultiPriorFSR(AdversarialModel):
         self.distance = distance
         # `restore` must not show a 48-pixel face to a network that has only ever seen 16-pixel ones.
         self.trained_size = self.add_state("trained_size", networks.TINY)
+
+    def given_networks(self) -> dict[str, keras.Layer | None]:
+        coarse, *parsing, reconstruction = links(self.generator)
+        parts = {"coarse": coarse, "parsing": parsing[0] if parsing else None, "reconstruction": reconstruction}
+        return parts | {"discriminator": self.discriminator}
 
     @property
     def players(self) -> dict[str, keras.Layer]:
@@ -128,14 +133,6 @@ class MultiPriorFSR(AdversarialModel):
         stages = self.stages(small)
         shown = {"coarse": stages["coarse"], "restored": stages["restored"], "original": truth["face"]}
         return {"input": as_float(small)} | shown
-
-    def get_config(self) -> dict[str, Any]:
-        coarse, *parsing, reconstruction = links(self.generator)
-        parts = {"coarse": coarse, "parsing": parsing[0] if parsing else None, "reconstruction": reconstruction}
-        parts["discriminator"] = self.discriminator
-        options = ("parsing_weight", "attribute_weight", "adversarial_weight", "coarse_weight", "distance")
-        config = super().get_config() | {name: getattr(self, name) for name in options}
-        return config | keras.saving.serialize_keras_object(parts)
 
 
 def _unpacked(data: tuple[tf.Tensor, Any]) -> tuple[tf.Tensor, Tensors]:

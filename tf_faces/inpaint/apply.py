@@ -1,8 +1,9 @@
 """Filling a hole in a photo."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,20 +11,19 @@ import tensorflow as tf
 
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
-from tf_faces.inpaint import masks
 from tf_faces.inpaint.frames import frame_of, views
 from tf_faces.inpaint.locate import face_of_crop, faces_under
 from tf_faces.inpaint.model import CascadeGAN
 from tf_faces.inpaint.networks import SIZE
 from tf_faces.inpaint.plain import plain_fill
-from tf_faces.photos import crop, holes, io
+from tf_faces.photos import holes, io
+from tf_faces.photos.batch import Editor
 from tf_faces.photos.detect import find_faces, surest
 from tf_faces.photos.head import Head, keep_grey
 from tf_faces.photos.regions import REGIONS
 from tf_faces.training.loading import resolve
 
-_BATCH = 32
-_FINEST_MASK = 1024
+_INPUTS = tf.TensorSpec((None, SIZE, SIZE, 3), tf.uint8), tf.TensorSpec((None, SIZE, SIZE), tf.bool)
 
 
 def fill(
@@ -46,10 +46,7 @@ def fill(
         aligned: The photo is one face crop, so skip detection.
         min_face: The smallest face to look for, in pixels. By default, 3% of the short side.
     """
-    edit = fill_photo(photo, mask, region=region, model=model, aligned=aligned, min_face=min_face)
-    if edit.note:
-        warnings.warn(f"{edit.photo.name}: {edit.note}", stacklevel=2)
-    return edit.photo.pixels
+    return fill_photo(photo, mask, region=region, model=model, aligned=aligned, min_face=min_face).warned()
 
 
 def fill_photo(
@@ -82,28 +79,34 @@ def fill_photo(
     return io.Edit(replace(photo, pixels=pixels, alpha=_alpha(photo, hole)), len(frames), note=_note(hole, frames))
 
 
+def editor(model: PathLike | None, **options: Any) -> Editor:
+    """`fill_photo` for a batch, with the model loaded once."""
+    return partial(fill_photo, model=resolve(CascadeGAN, model), **options)
+
+
 def _draw_faces(model: CascadeGAN, pixels: np.ndarray, hole: np.ndarray, frames: Sequence[Head]) -> None:
     """In place, as a change to the plain fill, which joins the photo's own detail at the hole's edge."""
-    drawn = pixels.copy()
-    for start in range(0, len(frames), _BATCH):
-        faces, marks = views(pixels, hole, frames[start : start + _BATCH], SIZE)
-        changes = 255 * model.predict_on_batch({"face": faces, "mask": marks}) - faces
-        keep_grey(faces, changes)
-        for frame, change in zip(frames[start:], changes, strict=False):
-            frame.add(drawn, change * frame.share(frames, SIZE))
+    if not frames:
+        return
+    drawn, (faces, marks) = pixels.copy(), views(pixels, hole, frames, SIZE)
+    changes = 255 * model.traced(_filled, *_INPUTS)(faces, marks) - faces
+    keep_grey(faces, changes)
+    for frame, change in zip(frames, changes, strict=True):
+        frame.add(drawn, change * frame.share(frames, SIZE))
     cv2.copyTo(drawn, hole.view(np.uint8), pixels)
 
 
+def _filled(model: CascadeGAN, faces: tf.Tensor, masks: tf.Tensor) -> tf.Tensor:
+    return model({"face": faces, "mask": masks})
+
+
 def region_of(name: str, photo: io.Photo, landmarks: Sequence[np.ndarray]) -> np.ndarray:
-    hole = np.zeros(photo.pixels.shape[:2], bool)
+    hole = np.zeros(photo.pixels.shape[:2], np.uint8)
     for points in landmarks:
-        x, y = points.mean(axis=0)
-        square = crop.Square.around(x, y, 5 * np.ptp(points, axis=0).max())
-        shares = tf.constant((points - square[:2]) / square.side, tf.float32)
-        drawn = masks.region(REGIONS[name], shares, min(square.side, _FINEST_MASK)).numpy().view(np.uint8)
-        in_picture, in_square = square.overlap(hole)
-        hole[in_picture] |= cv2.resize(drawn, (square.side,) * 2, interpolation=cv2.INTER_NEAREST)[in_square] > 0
-    return hole
+        eyes, corners = points[:2].mean(axis=0), np.array(REGIONS[name])[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+        across, down = points[3:].mean(axis=0) - eyes
+        cv2.fillConvexPoly(hole, np.floor(eyes + corners @ [[down, -across], [across, down]]).astype(np.int32), 1)
+    return hole.view(bool)
 
 
 def _alpha(photo: io.Photo, hole: np.ndarray) -> np.ndarray | None:

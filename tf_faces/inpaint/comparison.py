@@ -10,10 +10,11 @@ import numpy as np
 from tf_faces import metrics
 from tf_faces.datasets.cache import load_faces
 from tf_faces.inpaint import networks
-from tf_faces.inpaint.data import Tensors, from_crops
+from tf_faces.inpaint.data import from_crops
 from tf_faces.inpaint.evaluate import by_telea
 from tf_faces.inpaint.masks import PUBLISHED
 from tf_faces.inpaint.model import CascadeGAN
+from tf_faces.layers import Tensors
 from tf_faces.training.comparison import Comparison, Result
 
 _MASKS = ("M1", "M2", "M3", "M4")

@@ -6,13 +6,14 @@ import numpy as np
 import tensorflow as tf
 
 from tf_faces.datasets import augment
-from tf_faces.datasets.cache import FRAME, WIDE, Crop, fingerprint, load_faces
-from tf_faces.datasets.stream import Stream, branch, read_jpeg
+from tf_faces.datasets.cache import FRAME, Crop, fingerprint, load_faces
+from tf_faces.datasets.stream import Stream, branch, read_crop
 from tf_faces.files import PathLike
 from tf_faces.inpaint import masks as kinds
+from tf_faces.layers import Tensors
 from tf_faces.photos.regions import EYES, EYES_TO_MOUTH
+from tf_faces.resample import as_float
 
-Tensors = dict[str, tf.Tensor]
 _LOOSE = 0.25
 
 
@@ -50,15 +51,17 @@ def from_crops(
     }
 
     def example(row: Tensors, seed: tf.Tensor) -> Tensors:
-        pixels = tf.ensure_shape(read_jpeg(row["file"]), (WIDE, WIDE, 3))
+        pixels = read_crop(row["file"])
 
         def exact() -> tuple[tf.Tensor, tf.Tensor]:
             view = aligned_view(row["landmarks"], seed if training else None, shift=0).inside()
+            if training:  # As sharp as Lanczos, and quicker.
+                return as_float(view.sample(pixels, FRAME, "BICUBIC")), view.locate(row["landmarks"])
             return tf.clip_by_value(view.resize(pixels, FRAME) / 255, 0, 1), view.locate(row["landmarks"])
 
         def loose() -> tuple[tf.Tensor, tf.Tensor]:
             view = aligned_view(row["landmarks"], seed, shift=0.008, zoom=0.06, tilt=4)
-            face = tf.cast(view.sample(pixels, FRAME), tf.float32) / 255
+            face = as_float(view.sample(pixels, FRAME))
             return augment.vary_colour(face, seed), view.locate(row["landmarks"])
 
         is_loose = tf.random.stateless_uniform([], branch(seed, 7)) < _LOOSE
@@ -66,7 +69,7 @@ def from_crops(
         return {"face": face, "mask": tf.cast(kinds.draw(shares, landmarks, seed, varied), tf.float32)[..., None]}
 
     stream = Stream(table, example, batch_size, seed, fingerprint(faces))
-    return stream.shuffled() if training else stream.in_order()
+    return stream.dataset(training)
 
 
 def aligned_view(landmarks: tf.Tensor, seed: tf.Tensor | None = None, **spreads: float) -> augment.View:

@@ -9,9 +9,10 @@ from tf_faces import metrics
 from tf_faces.datasets.cache import load_faces
 from tf_faces.files import PathLike
 from tf_faces.inpaint import masks as kinds
-from tf_faces.inpaint.data import Tensors, from_crops
+from tf_faces.inpaint.data import from_crops
 from tf_faces.inpaint.model import CascadeGAN
 from tf_faces.inpaint.plain import telea
+from tf_faces.layers import Tensors
 from tf_faces.scores import Scores
 from tf_faces.training.loading import resolve
 

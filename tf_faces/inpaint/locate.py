@@ -84,7 +84,7 @@ def _follow(pixels: np.ndarray, hole: np.ndarray, frames: Sequence[Head]) -> lis
         )
         # The plain fill has mended thin strokes already.
         marks = np.stack([cv2.morphologyEx(mark.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5))) > 0 for mark in marks])
-        shares, logits = (each.numpy() for each in locator.pretrained()(faces, marks))
+        shares, logits = locator.pretrained()(faces, marks)
         sightings = []
         for frame, view, points, logit in zip(frames, wide, shares, logits, strict=True):
             landmarks = view.place(points)

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from functools import cache
 
 import keras
+import numpy as np
 import tensorflow as tf
 from keras import layers
 
 from tf_faces import presets
+from tf_faces.inference import traced
 from tf_faces.layers import FoldPixels, conv, descend, relu, residual_blocks
 from tf_faces.photos.regions import LANDMARKS
 from tf_faces.precision import set_precision
@@ -36,22 +38,18 @@ def decoded(outputs: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 
 @cache
-def pretrained() -> Callable[[tf.Tensor, tf.Tensor], tuple[tf.Tensor, tf.Tensor]]:
+def pretrained() -> Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]:
     """From uint8 views and their holes to what is `decoded`, averaged with the mirror image's."""
     locator = network()
     presets.load("locator", locator.weights)
     set_precision(locator, "float32")
 
-    @tf.function(
-        input_signature=[tf.TensorSpec((None, SIZE, SIZE, 3), tf.uint8), tf.TensorSpec((None, SIZE, SIZE), tf.bool)],
-        autograph=False,
-    )
     def locate(pixels: tf.Tensor, hole: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         views = holed(tf.cast(pixels, tf.float32) / 255, hole)
         landmarks, logits = (tf.split(each, 2) for each in decoded(locator(tf.concat([views, views[:, :, ::-1]], 0))))
         return (landmarks[0] + swapped(landmarks[1]) * [-1, 1] + [1, 0]) / 2, (logits[0] + logits[1]) / 2
 
-    return locate
+    return traced(locate, tf.TensorSpec((None, SIZE, SIZE, 3), tf.uint8), tf.TensorSpec((None, SIZE, SIZE), tf.bool))
 
 
 def swapped(landmarks: tf.Tensor) -> tf.Tensor:

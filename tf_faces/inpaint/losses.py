@@ -1,6 +1,6 @@
-"""WGAN-GP, the local critic's window, and a term that `small` adds. Losses are one value per example."""
+"""WGAN-GP, the local critic's window, and the terms that `small` adds. Losses are one value per example."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import tensorflow as tf
@@ -39,6 +39,11 @@ def window_on(mask: tf.Tensor, side: int) -> Callable[[tf.Tensor], tf.Tensor]:
         return pictures
 
     return cut
+
+
+def feature_loss(target: Mapping[str, tf.Tensor], output: Mapping[str, tf.Tensor]) -> tf.Tensor:
+    """Not in the paper: the mean absolute difference of a pretrained network's maps."""
+    return tf.add_n([example_mean(tf.abs(target[name] - output[name])) for name in target]) / len(target)
 
 
 def outline_loss(real: tf.Tensor, filled: tf.Tensor) -> tf.Tensor:

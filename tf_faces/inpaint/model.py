@@ -11,13 +11,12 @@ from tf_faces.errors import InputError
 from tf_faces.inpaint import losses
 from tf_faces.inpaint.networks import SIZE, in_colour
 from tf_faces.inpaint.recipes import RECIPES
-from tf_faces.layers import call_by_name, chain, links
+from tf_faces.layers import Tensors, call_by_name, chain, links
 from tf_faces.priors import backbones
 from tf_faces.resample import as_float, resize
 from tf_faces.training.adversarial import AdversarialModel, Logs
 from tf_faces.training.losses import (
     example_mean,
-    feature_loss,
     judged_fake,
     judged_real,
     l1,
@@ -25,9 +24,6 @@ from tf_faces.training.losses import (
     sharpness_loss,
     weighted,
 )
-
-Tensors = dict[str, tf.Tensor]
-_TERMS = ("pixel", "adversarial", "squared", "outline", "feature", "sharpness")
 
 
 @keras.saving.register_keras_serializable("tf_faces")
@@ -49,6 +45,7 @@ class CascadeGAN(AdversarialModel):
 
     recipes = RECIPES
     preset_names = ("inpaint",)
+    options = ("penalty", "critic_steps", "adversary")
     serving_inputs = (
         tf.TensorSpec((None, None, None, 3), tf.uint8, "face"),
         tf.TensorSpec((None, None, None), tf.uint8, "mask"),
@@ -78,25 +75,19 @@ class CascadeGAN(AdversarialModel):
             raise InputError(f"critic_steps must be a whole number of 1 or more, got {critic_steps!r}")
         given = {"local_critic": local_critic, "global_critic": global_critic}
         critics = {name: critic for name, critic in given.items() if critic and adversarial_weight}
-        weights = (
-            pixel_weight,
-            adversarial_weight * bool(critics),
-            squared_weight,
-            outline_weight,
-            feature_weight,
-            sharpness_weight,
-        )
-        if not any(weights):
-            raise InputError("every term of the loss has a weight of 0; give one a weight")
-        names = ["loss", *(f"{term}_loss" for term in (*_TERMS, *critics)), "wasserstein", "psnr", "ssim"]
-        super().__init__(names, {"generator": critic_steps} if critics else {}, **kwargs)
+        weights = {"pixel": pixel_weight, "adversarial": adversarial_weight * bool(critics), "squared": squared_weight}
+        weights |= {"outline": outline_weight, "feature": feature_weight, "sharpness": sharpness_weight}
+        names = ["loss", *(f"{term}_loss" for term in (*weights, *critics)), "wasserstein", "psnr", "ssim"]
+        super().__init__(names, {"generator": critic_steps} if critics else {}, term_weights=weights, **kwargs)
         if refiner:
             self.generator = chain(coarse, refiner, outputs=["coarse", "filled"])
         else:
             self.generator = chain(coarse, outputs=["coarse"])
         self.critics = critics
-        self.term_weights = dict(zip(_TERMS, weights, strict=True))
         self.penalty, self.critic_steps, self.adversary = penalty, critic_steps, adversary
+
+    def given_networks(self) -> dict[str, keras.Layer | None]:
+        return dict(zip(("coarse", "refiner"), links(self.generator), strict=False)) | dict(self.critics)
 
     @property
     def players(self) -> dict[str, keras.Layer]:
@@ -157,7 +148,7 @@ class CascadeGAN(AdversarialModel):
             "adversarial": lambda: self.adversary_ready() * sum(each["generator"] for each in criticism.values()),
             "squared": lambda: (rmse(real, coarse) + rmse(real, filled)) / 2,
             "outline": lambda: losses.outline_loss(real, filled),
-            "feature": lambda: feature_loss(features(real), features(filled)),
+            "feature": lambda: losses.feature_loss(features(real), features(filled)),
             "sharpness": lambda: sharpness_loss(real, filled),
         }
         return weighted(self.term_weights, ways) | terms, filled
@@ -185,12 +176,6 @@ class CascadeGAN(AdversarialModel):
 
     def preview(self, data: Any) -> Tensors:
         return self.stages(data) | {"original": data["face"]}
-
-    def get_config(self) -> dict[str, Any]:
-        parts = dict(zip(("coarse", "refiner"), links(self.generator), strict=False)) | dict(self.critics)
-        config = super().get_config() | {f"{term}_weight": weight for term, weight in self.term_weights.items()}
-        options = {name: getattr(self, name) for name in ("penalty", "critic_steps", "adversary")}
-        return config | options | keras.saving.serialize_keras_object(parts)
 
 
 def _unpacked(data: Any) -> Tensors:

@@ -1,12 +1,21 @@
-"""Deciding where each result goes, before any is made."""
+"""A batch of photos: deciding where each result goes, and then making them side by side."""
 
 import os
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 from tf_faces.errors import InputError
+from tf_faces.photos import io
 from tf_faces.photos.io import FORMATS, file_format, list_photos
+
+Editor = Callable[[io.Photo], io.Edit]
+WORKERS = min(os.cpu_count() or 1, 8)
+_PIXELS_AT_ONCE = 25_000_000
 
 
 def plan(inputs: Sequence[Path], destination: str, also_read: Sequence[Path] = ()) -> dict[Path, Path]:
@@ -34,6 +43,45 @@ def plan(inputs: Sequence[Path], destination: str, also_read: Sequence[Path] = (
         if rival != source and rival.resolve() != source.resolve():
             raise InputError(f"{rival} and {source} would both be written to {target}; run them separately")
     return targets
+
+
+def edit_each(targets: Mapping[Path, Path], load_editor: Callable[[], Editor]) -> Iterator[str | InputError]:
+    """Edit and write each photo, and yield in order what became of it. One that fails does not stop the rest.
+
+    The editor is loaded once a photo has been read, so that a wrong name does not wait for TensorFlow.
+    """
+    load_editor, pending = cache(load_editor), deque[tuple[Future[str | InputError], int]]()
+    with ThreadPoolExecutor(WORKERS) as pool:
+        for place, (source, target) in enumerate(targets.items()):
+            try:
+                photo = io.read(source)
+            except InputError as error:
+                pending.append((Future(), 0))
+                pending[-1][0].set_result(error)
+            else:
+                pending.append((pool.submit(_edited, load_editor(), photo, target), photo.pixels.size // 3))
+                del photo
+            # The first goes alone, since it builds the networks.
+            most = 2 * WORKERS if place else 0
+            while len(pending) > most or sum(pixels for _, pixels in pending) > _PIXELS_AT_ONCE:
+                yield pending.popleft()[0].result()
+        for future, _ in pending:
+            yield future.result()
+
+
+def _edited(editor: Editor, photo: io.Photo, target: Path) -> str | InputError:
+    try:
+        edit = editor(photo)
+        io.write(edit.photo, target)
+    except InputError as error:
+        return error.with_traceback(None)
+    except Exception as error:
+        # OpenCV and TensorFlow have errors of their own for it, and neither need be imported here.
+        if isinstance(error, MemoryError) or re.search("Insufficient memory|bad_alloc|OOM when", str(error)):
+            return io.out_of_memory(photo.name)
+        raise
+    note = f" ({edit.note})" if edit.note else ""
+    return f"{photo.name} -> {target}: {edit.faces} face{'s' * (edit.faces != 1)}{note}"
 
 
 def _photos(given: Path) -> list[Path]:

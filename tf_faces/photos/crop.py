@@ -38,6 +38,28 @@ def resize(pixels: np.ndarray, width: int, height: int, method: int = Image.Resa
     return np.array(Image.fromarray(pixels).resize((width, height), method))
 
 
+def enlarge(pixels: np.ndarray, factor: int) -> np.ndarray:
+    """A bicubic `resize` by a whole factor. OpenCV does the larger pass several times faster, with Pillow's weights."""
+    height, width = pixels.shape[:2]
+    if factor == 1:
+        return pixels.copy()
+    if height < 4:
+        return resize(pixels, width * factor, height * factor)
+    wide = resize(pixels, width * factor, height)
+    impulse = np.eye(9, 1, -4, np.float32)
+    taps = resize(impulse, 1, 9 * factor).reshape(9, factor)[6:1:-1]
+    rows = np.empty((height, factor, *wide.shape[1:]), np.uint8)
+    for phase in range(factor):
+        cv2.filter2D(wide, -1, taps[:, [phase]], rows[:, phase], delta=1e-4)  # Halves round up.
+    top, bottom = (resize(edge, width * factor, 4 * factor).reshape(rows[:4].shape) for edge in (wide[:4], wide[-4:]))
+    rows[:2], rows[-2:] = top[:2], bottom[-2:]
+    return rows.reshape(-1, *wide.shape[1:])
+
+
+def is_grey(pixels: np.ndarray) -> bool:
+    return np.array_equal(pixels[..., 0], pixels[..., 1]) and np.array_equal(pixels[..., 1], pixels[..., 2])
+
+
 def bleed(pixels: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """Spread visible colours two pixels into the transparent part, so that what hides there makes no halo."""
     visible = (alpha > 0).astype(np.uint8)
@@ -54,6 +76,8 @@ def cut(picture: np.ndarray, square: Square) -> np.ndarray:
     rows = np.clip(np.arange(square.top, square.top + square.side), 0, picture.shape[0] - 1)
     columns = np.clip(np.arange(square.left, square.left + square.side), 0, picture.shape[1] - 1)
     window = picture[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    if window.shape[:2] == (square.side, square.side):
+        return window.copy()
     return window.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1)
 
 
@@ -65,8 +89,9 @@ def feather(side: int, width: float) -> np.ndarray:
     return np.outer(eased, eased)[..., None]
 
 
-def paste(picture: np.ndarray, patch: np.ndarray, square: Square, fade: float = FADE) -> None:
+def paste(picture: np.ndarray, patch: np.ndarray, square: Square, fade: float = FADE, strength: float = 1) -> None:
     """Blend a patch into the picture, in place, fading over the outer `fade` of its side so that no seam shows."""
     in_picture, in_square = square.overlap(picture)
-    weight = feather(square.side, fade * square.side)[in_square]
-    picture[in_picture] = np.rint(weight * patch[in_square] + (1 - weight) * picture[in_picture])
+    weight = strength * feather(square.side, fade * square.side)[in_square]
+    if weight.size:
+        picture[in_picture] = cv2.blendLinear(patch[in_square], picture[in_picture], weight, 1 - weight)

@@ -55,11 +55,13 @@ def find_faces(
 
     MTCNN is unsure of a tiny, noisy face. Given `enhance`, which sharpens a frame, it gets a second look at each.
     """
-    min_face = smallest_face(photo.pixels, min_face)
-    if enhance is None or min_face > _TINY_FACE / 2:
-        (faces,) = detect([photo.pixels], min_face)
-    else:
-        (faces,) = detect([photo.pixels], min_face, thresholds=LENIENT)
+    smallest, faces = smallest_face(photo.pixels, min_face), []
+    if smallest > _CELL or min_face is None:
+        (faces,) = detect([photo.pixels], max(smallest, _CELL))
+    # Enlarging the photo takes most of the time. Beside a large face, it finds only specks of the background.
+    if smallest <= _CELL and not any(face.size > 2 * _TINY_FACE and face.confidence > 0.9 for face in faces):
+        (faces,) = detect([photo.pixels], smallest, thresholds=LENIENT if enhance else THRESHOLDS)
+    if smallest <= _CELL and enhance:
         faces = [face for face in faces if _holds_up(face, photo.pixels, enhance)]
     if not faces:
         raise NoFaceError(
@@ -184,8 +186,9 @@ def _scan(levels: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
 
 def _packed(levels: Sequence[np.ndarray]) -> tuple[np.ndarray, list[tuple[int, int]]]:
     """One sheet with the levels in rows, tallest first, and each one's corner on the first network's grid."""
-    sizes = [(-(-level.shape[1] // _STRIDE) * _STRIDE, -(-level.shape[0] // _STRIDE) * _STRIDE) for level in levels]
-    sheet_width = max(256, *(width for width, _ in sizes))
+    sizes = [(_rounded_up(level.shape[1], _STRIDE), _rounded_up(level.shape[0], _STRIDE)) for level in levels]
+    widths = [width for width, _ in sizes]
+    sheet_width = _rounded_up(max(*widths, min(256, sum(widths))), 16)
     places = [(0, 0)] * len(levels)
     left = top = bottom = 0
     for index in sorted(range(len(levels)), key=lambda index: -sizes[index][1]):
@@ -194,7 +197,7 @@ def _packed(levels: Sequence[np.ndarray]) -> tuple[np.ndarray, list[tuple[int, i
             left, top = 0, bottom
         places[index] = (left, top)
         left, bottom = left + width, max(bottom, top + height)
-    sheet = np.zeros((bottom, sheet_width, 3), np.uint8)
+    sheet = np.zeros((_rounded_up(bottom, 16), sheet_width, 3), np.uint8)
     for level, (left, top) in zip(levels, places, strict=True):
         sheet[top : top + level.shape[0], left : left + level.shape[1]] = level
     return sheet, places
@@ -209,11 +212,15 @@ def _inspect(
     for start in range(0, max(1, len(jobs)), _PATCHES_PER_CALL):
         patches = [pyramid.patch(box, side) for pyramid, box in jobs[start : start + _PATCHES_PER_CALL]]
         # Few batch sizes, since oneDNN builds and keeps a kernel for each.
-        batch = np.zeros((len(patches) // 16 * 16 + 16 * (len(patches) < _PATCHES_PER_CALL), side, side, 3), np.uint8)
+        batch = np.zeros((_rounded_up(max(1, len(patches)), 4 if len(patches) < 32 else 16), side, side, 3), np.uint8)
         batch[: len(patches)] = np.reshape(patches, (-1, side, side, 3))
         results.append([output[: len(patches)] for output in network(name)(batch)])
     ends = np.cumsum([len(own) for own in boxes])[:-1]
     return list(zip(*(np.split(np.concatenate(parts), ends) for parts in zip(*results, strict=True)), strict=True))
+
+
+def _rounded_up(count: int, step: int) -> int:
+    return -(-count // step) * step
 
 
 def _shifted(boxes: np.ndarray, shifts: np.ndarray) -> np.ndarray:

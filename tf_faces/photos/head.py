@@ -38,9 +38,9 @@ class Head(NamedTuple):
 
     def _matrix(self, size: int, origin: Sequence[float], zoom: float = 1.0) -> np.ndarray:
         """From a pixel of the head at `size`, to one of the picture as cut at `origin` and enlarged by `zoom`."""
-        cos, sin = math.cos(self.tilt), math.sin(self.tilt)
-        turn = np.array([[cos, -sin], [sin, cos]]) * zoom * self.side / size
-        return np.column_stack([turn, zoom * (self.centre - origin) - 0.5 - turn.sum(axis=1) * (size - 1) / 2])
+        cos, sin = (each(self.tilt) * zoom * self.side / size for each in (math.cos, math.sin))
+        (x, y), middle = (zoom * (self.centre - origin) - 0.5).tolist(), (size - 1) / 2
+        return np.array([[cos, -sin, x - (cos - sin) * middle], [sin, cos, y - (sin + cos) * middle]])
 
     def place(self, shares: np.ndarray) -> np.ndarray:
         """Where (x, y) points of a `cut`, as shares of its side, lie in the picture."""
@@ -90,5 +90,5 @@ class Head(NamedTuple):
 
 def keep_grey(faces: np.ndarray, changes: np.ndarray) -> None:
     """Take the colour out of the change to each face that has none, in place."""
-    grey = np.ptp(faces, axis=-1).max(axis=(1, 2)) == 0
+    grey = np.array([crop.is_grey(face) for face in faces])
     changes[grey] = changes[grey].mean(axis=-1, keepdims=True)

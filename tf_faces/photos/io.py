@@ -63,6 +63,12 @@ class Edit(NamedTuple):
     untouched: int = 0
     note: str = ""
 
+    def warned(self) -> np.ndarray:
+        """The pixels alone, with any note as a warning to the caller's caller."""
+        if self.note:
+            warnings.warn(f"{self.photo.name}: {self.note}", stacklevel=3)
+        return self.photo.pixels
+
 
 PhotoLike = PathLike | np.ndarray | Photo
 
@@ -70,6 +76,10 @@ PhotoLike = PathLike | np.ndarray | Photo
 def check_size(name: str, width: int, height: int, remedy: str = "shrink it first") -> None:
     if width * height > MAX_PIXELS:
         raise InputError(f"{name}: {width}×{height} is past the limit of 100 megapixels; {remedy}")
+
+
+def out_of_memory(name: str) -> InputError:
+    return InputError(f"{name}: too large for the memory that is free; shrink it first")
 
 
 def list_photos(folder: Path, nested: bool = True) -> list[Path]:
@@ -103,6 +113,8 @@ def read(source: PhotoLike) -> Photo:
         raise
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: past the limit of 100 megapixels; shrink it first") from error
+    except MemoryError as error:
+        raise out_of_memory(str(path)) from error
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file") from error
     except Image.UnidentifiedImageError as error:

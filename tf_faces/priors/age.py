@@ -1,6 +1,6 @@
 """The age estimator, which reads a face's present age, and the judge: the same network, trained on other faces."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,9 +13,10 @@ from tqdm import tqdm
 
 from tf_faces import presets
 from tf_faces.datasets import augment
-from tf_faces.datasets.cache import FRAME, WIDE, Crop
-from tf_faces.datasets.stream import read_jpeg
+from tf_faces.datasets.cache import FRAME, Crop
+from tf_faces.datasets.stream import read_crop
 from tf_faces.files import replacing
+from tf_faces.inference import traced
 from tf_faces.layers import FoldPixels, conv, residual_blocks
 from tf_faces.precision import set_precision
 
@@ -52,20 +53,19 @@ def reading_of(ages: tf.Tensor) -> tf.Tensor:
 
 
 @cache
-def _reader(name: str) -> tf.types.experimental.PolymorphicFunction:
+def _reader(name: str) -> Callable[[np.ndarray], np.ndarray]:
     estimator = pretrained(name)
     set_precision(estimator, "float32")
 
-    @tf.function(input_signature=[tf.TensorSpec((None, FRAME, FRAME, 3))], autograph=False)
     def read(heads: tf.Tensor) -> tf.Tensor:
-        return (years(estimator(heads)) + years(estimator(tf.reverse(heads, [2])))) / 2
+        return tf.add(*tf.split(years(estimator(tf.concat([heads, tf.reverse(heads, [2])], axis=0))), 2)) / 2
 
-    return read
+    return traced(read, tf.TensorSpec((None, FRAME, FRAME, 3)))
 
 
 def estimate(heads: np.ndarray, name: str = ESTIMATOR) -> np.ndarray:
     """The age of each head of a float batch, as the mean reading of it and its mirror image."""
-    return np.concatenate([_reader(name)(heads[start : start + _BATCH]) for start in range(0, len(heads), _BATCH)])
+    return _reader(name)(np.asarray(heads, np.float32))
 
 
 def label(faces: Sequence[Crop]) -> list[Crop]:
@@ -74,7 +74,7 @@ def label(faces: Sequence[Crop]) -> list[Crop]:
     if pending := [crop for crop, file in files.items() if not file.exists()]:
 
         def head(file: tf.Tensor) -> tf.Tensor:
-            return augment.head_view().sample(tf.ensure_shape(read_jpeg(file), (WIDE, WIDE, 3)), FRAME) / 255
+            return augment.head_view().sample(read_crop(file), FRAME) / 255
 
         batches = tf.data.Dataset.from_tensor_slices(pending).map(head).batch(_BATCH).prefetch(1)
         readings = (age for batch in batches for age in estimate(batch))

@@ -13,8 +13,9 @@ from tqdm import tqdm
 from tf_faces import presets
 from tf_faces.datasets.cache import FRAME, WIDE, Crop
 from tf_faces.datasets.celebamask import CLASSES
-from tf_faces.datasets.stream import read_jpeg
+from tf_faces.datasets.stream import read_crop
 from tf_faces.files import replacing
+from tf_faces.inference import traced
 from tf_faces.layers import FoldPixels, ascend, conv, descend, residual_blocks, upsample
 from tf_faces.photos.detect import HEAD_PER_FRAME, HEAD_RISE
 from tf_faces.precision import fastest_precision, set_precision
@@ -58,15 +59,14 @@ def map_file(face: Crop) -> str:
 
 
 @cache
-def _parsing_crops() -> Callable[[tf.Tensor], tf.Tensor]:
+def _parsing_crops() -> Callable[[np.ndarray], np.ndarray]:
     parser = pretrained()
     set_precision(parser, fastest_precision())
 
-    @tf.function(input_signature=[tf.TensorSpec((None, WIDE, WIDE, 3), tf.uint8)], autograph=False)
     def parse(crops: tf.Tensor) -> tf.Tensor:
         return tf.argmax(parser(tf.cast(crops, tf.float32) / 255), axis=-1)
 
-    return parse
+    return traced(parse, tf.TensorSpec((None, WIDE, WIDE, 3), tf.uint8))
 
 
 def label(faces: Sequence[Crop]) -> list[str]:
@@ -75,8 +75,8 @@ def label(faces: Sequence[Crop]) -> list[str]:
     pending = {face.file: file for face, file in zip(faces, files, strict=True) if not Path(file).exists()}
     if not pending:
         return files
-    batches = tf.data.Dataset.from_tensor_slices(list(pending)).map(read_jpeg).batch(_BATCH).prefetch(1)
-    maps = (labels for batch in batches for labels in _parsing_crops()(batch).numpy().astype(np.uint8))
+    batches = tf.data.Dataset.from_tensor_slices(list(pending)).map(read_crop).batch(_BATCH).prefetch(1)
+    maps = (labels for batch in batches for labels in _parsing_crops()(batch.numpy()).astype(np.uint8))
     for file, labels in zip(tqdm(pending.values(), "Parsing faces", unit=" faces", delay=0.5), maps, strict=True):
         with replacing(Path(file)) as scratch:
             Image.fromarray(labels).save(scratch, compress_level=1)

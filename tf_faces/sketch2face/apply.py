@@ -1,7 +1,8 @@
 """From a drawing and a text to a portrait."""
 
-import warnings
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from PIL import Image
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
 from tf_faces.photos import crop, io
+from tf_faces.photos.batch import Editor
 from tf_faces.photos.detect import smallest_face
 from tf_faces.photos.head import Head
 from tf_faces.sketch2face import scans
@@ -42,10 +44,7 @@ def render(
         aligned: The picture is one head, so skip the search. The result has its size.
         min_face: The smallest face to look for, in pixels. By default, 6% of the short side.
     """
-    edit = render_photo(sketch, text, model=model, aligned=aligned, min_face=min_face)
-    if edit.note:
-        warnings.warn(f"{edit.photo.name}: {edit.note}", stacklevel=2)
-    return edit.photo.pixels
+    return render_photo(sketch, text, model=model, aligned=aligned, min_face=min_face).warned()
 
 
 def unknown_words(model: TGAN, text: str) -> list[str]:
@@ -92,6 +91,13 @@ def render_photo(
     return io.Edit(io.Photo(pixels, drawing.name), len(heads), note="; ".join(notes))
 
 
+def editor(model: PathLike | None, **options: Any) -> Editor:
+    """`render_photo` for a batch, with the model loaded once."""
+    network = resolve(TGAN, model)
+    unknown_words(network, options["text"])  # So that too long a text is one error, and not one for each file.
+    return partial(render_photo, model=network, **options)
+
+
 def heads_in(model: TGAN, white: np.ndarray, min_face: float | None = None) -> tuple[list[Head], bool]:
     return find_heads(white, lambda guesses: _portraits(model, white, guesses, _PLAIN_TEXT), min_face)
 
@@ -99,5 +105,9 @@ def heads_in(model: TGAN, white: np.ndarray, min_face: float | None = None) -> t
 def _portraits(model: TGAN, white: np.ndarray, heads: Sequence[Head], text: str) -> np.ndarray:
     paper = cv2.copyMakeBorder(white, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(255,))  # What a cut repeats.
     cuts = [scans.full_strength(head._replace(centre=head.centre + 1).cut(paper, model.size)) for head in heads]
-    texts = tf.constant([text.encode(errors="replace")] * len(heads))
-    return np.rint(255 * model.predict_on_batch({"sketch": np.stack(cuts), "text": texts})).astype(np.uint8)
+    run = model.traced(_drawn, tf.TensorSpec((None, model.size, model.size)), tf.TensorSpec((None,), tf.string))
+    return np.rint(255 * run(np.stack(cuts), [text.encode(errors="replace")] * len(heads))).astype(np.uint8)
+
+
+def _drawn(model: TGAN, sketches: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:
+    return model({"sketch": sketches, "text": texts})

@@ -7,8 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_faces.errors import InputError
-
-Tensors = dict[str, tf.Tensor]
+from tf_faces.layers import Tensors
 
 
 def checked(data: Any, *names: str) -> Tensors:

@@ -65,7 +65,7 @@ def from_examples(
     table, portraits = {"row": tf.range(len(examples.portraits))}, examples.portraits
     captions = [caption for portrait in portraits for caption in portrait.captions]
     stream = Stream(table, in_python(examples.make, specs), batch_size, seed, fingerprint(portraits), weights, captions)
-    return stream.shuffled() if examples.training else stream.in_order()
+    return stream.dataset(examples.training)
 
 
 def balanced(portraits: Sequence[Portrait]) -> np.ndarray:

@@ -7,8 +7,9 @@ import keras
 import tensorflow as tf
 
 from tf_faces.errors import InputError
+from tf_faces.layers import Tensors
 from tf_faces.resample import as_float
-from tf_faces.sketch2face.batches import TakesStrings, Tensors, checked
+from tf_faces.sketch2face.batches import TakesStrings, checked
 from tf_faces.sketch2face.losses import compatibility, ranking_loss
 from tf_faces.sketch2face.recipes import EMBEDDING_RECIPES
 from tf_faces.sketch2face.text import TextEncoder
@@ -71,8 +72,8 @@ class JointEmbedding(TakesStrings, AdversarialModel):
     def preview(self, data: Any) -> Tensors:
         return {"photo": data["photo"], "sketch": data["sketch"]}
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | keras.saving.serialize_keras_object(self.players)
+    def given_networks(self) -> dict[str, keras.Layer | None]:
+        return self.players
 
 
 def mismatches(batch: Tensors, gathered: Callable[[tf.Tensor], tf.Tensor] = tf.identity) -> tuple[tf.Tensor, tf.Tensor]:

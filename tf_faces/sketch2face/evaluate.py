@@ -9,10 +9,10 @@ import tensorflow as tf
 from tf_faces import metrics
 from tf_faces.errors import NoFaceError
 from tf_faces.files import PathLike
+from tf_faces.layers import Tensors
 from tf_faces.priors import parser, vgg
 from tf_faces.resample import resize
 from tf_faces.scores import Scores
-from tf_faces.sketch2face.batches import Tensors
 from tf_faces.sketch2face.colours import SKIN, Look, measure
 from tf_faces.sketch2face.data import from_examples
 from tf_faces.sketch2face.embedding import mismatches

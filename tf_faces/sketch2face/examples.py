@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -48,7 +50,7 @@ class Examples:
             sketch = sketches.draw(photo, parts, style, random, "hair" not in said and not portrait.captions)
         sketch = scans.full_strength(sketch)
         if self.studio:
-            shown = _mixed(np.full_like(shown, BACKDROP), shown, parts.person)
+            shown = _mixed(_backdrop(self.size), shown, parts.person)
         return {
             "photo": shown,
             "sketch": (sketches.worn(sketch, random) if self.training else sketch)[..., None],
@@ -63,11 +65,12 @@ class Examples:
         side = HEAD_PER_FRAME * FRAME / WIDE * np.exp(0.06 * zoom)
         if self.training and random.random() < 0.12:  # As close as a face crop.
             side, centre = side * random.uniform(0.7, 0.9), np.add(centre, (0, 0.03))
-        across = -1 if self.training and random.random() < 0.5 else 1
+        mirrored = self.training and random.random() < 0.5
 
         def view(picture: np.ndarray, size: int, **options: Any) -> np.ndarray:
             head = Head(centre * len(picture), side * len(picture), 0.06 * tilt)
-            return np.ascontiguousarray(head.sample(picture, size, **options)[:, ::across])
+            sampled = head.sample(picture, size, **options)
+            return cv2.flip(sampled, 1) if mirrored else sampled
 
         large = face.large and size > WIDE
         photo = view(_read(face.large_file if large else face.file, cv2.IMREAD_COLOR_RGB), size) / np.float32(255)
@@ -97,8 +100,13 @@ class Examples:
         }
 
 
+@cache
+def _backdrop(side: int) -> np.ndarray:
+    return np.tile(BACKDROP, (side, side, 1))
+
+
 def _read(file: str, mode: int = cv2.IMREAD_GRAYSCALE) -> np.ndarray:
-    return np.asarray(cv2.imdecode(np.fromfile(file, np.uint8), mode))
+    return np.asarray(cv2.imdecode(np.frombuffer(Path(file).read_bytes(), np.uint8), mode))
 
 
 def _mixed(under: np.ndarray, over: np.ndarray, mask: np.ndarray) -> np.ndarray:

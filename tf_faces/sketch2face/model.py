@@ -8,10 +8,10 @@ import tensorflow as tf
 
 from tf_faces import metrics
 from tf_faces.errors import InputError
-from tf_faces.layers import call_by_name, chain, links
+from tf_faces.layers import Tensors, call_by_name, chain, links
 from tf_faces.priors import backbones
 from tf_faces.resample import as_float, resize
-from tf_faces.sketch2face.batches import TakesStrings, Tensors, checked
+from tf_faces.sketch2face.batches import TakesStrings, checked
 from tf_faces.sketch2face.embedding import JointEmbedding
 from tf_faces.sketch2face.losses import discriminator_loss, stressed_l1
 from tf_faces.sketch2face.recipes import RECIPES
@@ -19,7 +19,6 @@ from tf_faces.sketch2face.text import TextEncoder
 from tf_faces.training.adversarial import AdversarialModel, Logs
 from tf_faces.training.losses import judged_real, label_map_loss, sharpness_loss, weighted
 
-_TERMS = ("pixel", "adversarial", "parsing", "feature", "sharpness")
 _MAPS = ("fine", "middle", "z")
 
 
@@ -41,6 +40,7 @@ class TGAN(TakesStrings, AdversarialModel):
 
     recipes = RECIPES
     preset_names = ("tgan",)
+    options = ("matching_aware",)
     serving_inputs = (
         tf.TensorSpec((None, None, None, 3), tf.uint8, "sketch"),
         tf.TensorSpec((None,), tf.string, "text"),
@@ -63,20 +63,23 @@ class TGAN(TakesStrings, AdversarialModel):
         **kwargs: Any,
     ) -> None:
         adversarial_weight *= bool(trunk and matcher)
-        weights = pixel_weight, adversarial_weight, parsing_weight, feature_weight, sharpness_weight
-        if not any(weights):
-            raise InputError("every term of the loss has a weight of 0; give one a weight")
-        names = ["loss", *(f"{term}_loss" for term in (*_TERMS, "discriminator")), "psnr", "ssim"]
-        super().__init__(names, **kwargs)
+        weights = {"pixel": pixel_weight, "adversarial": adversarial_weight, "parsing": parsing_weight}
+        weights |= {"feature": feature_weight, "sharpness": sharpness_weight}
+        names = ["loss", *(f"{term}_loss" for term in (*weights, "discriminator")), "psnr", "ssim"]
+        super().__init__(names, term_weights=weights, **kwargs)
         self.generator, self.text_encoder = generator, text_encoder
         self.image_encoder = image_encoder if text_encoder else None
         self.discriminator = chain(trunk, matcher, outputs=["score"]) if adversarial_weight else None
-        self.term_weights = dict(zip(_TERMS, weights, strict=True))
         self.matching_aware = matching_aware and text_encoder is not None
 
     @property
     def size(self) -> int:
         return self.generator.input["sketch"].shape[1]
+
+    def given_networks(self) -> dict[str, keras.Layer | None]:
+        parts = {name: getattr(self, name) for name in ("generator", "text_encoder", "image_encoder")}
+        judges = links(self.discriminator) if self.discriminator else ()
+        return parts | dict(zip(("trunk", "matcher"), judges, strict=False))
 
     @property
     def players(self) -> dict[str, keras.Layer]:
@@ -193,10 +196,3 @@ class TGAN(TakesStrings, AdversarialModel):
     def preview(self, data: Any) -> Tensors:
         told_wrong = self(data | {"text": data["wrong_text"]})
         return {"sketch": data["sketch"], "result": self(data), "wrong text": told_wrong, "original": data["photo"]}
-
-    def get_config(self) -> dict[str, Any]:
-        parts = {name: getattr(self, name) for name in ("generator", "text_encoder", "image_encoder")}
-        if self.discriminator:
-            parts["trunk"], parts["matcher"] = links(self.discriminator)
-        config = super().get_config() | {f"{term}_weight": weight for term, weight in self.term_weights.items()}
-        return config | {"matching_aware": self.matching_aware} | keras.saving.serialize_keras_object(parts)

@@ -99,6 +99,6 @@ def _beyond(sheet: np.ndarray) -> np.ndarray:
 
 def full_strength(sketch: np.ndarray) -> np.ndarray:
     """A uint8 head as floats, with faint pencil darkened until its darkest hundredth is nearly black."""
-    ink = 1 - sketch / np.float32(255)
-    darkest = np.partition(ink.ravel(), -1 - ink.size // 100)[-1 - ink.size // 100]
-    return 1 - np.minimum(ink * np.float32(0.85 / max(darkest, 0.1)), 1)
+    ink, counts = np.linspace(1, 0, 256, dtype=np.float32), cv2.calcHist([sketch], [0], None, [256], [0, 256])
+    darkest = ink[np.searchsorted(counts.cumsum(), sketch.size // 100, "right")]
+    return cv2.LUT(sketch, 1 - np.minimum(ink * np.float32(0.85 / max(darkest, 0.1)), 1))

@@ -115,7 +115,9 @@ def _strands(fine: np.ndarray, wide: np.ndarray, parts: Parts, random: Generator
     moments = (across * across - down * down, 2 * across * down, cv2.resize(real * real, (64, 64)))
     cos, sin, energy = (cv2.resize(blur(moment, 4), (side, side)) for moment in moments)
     direction = (cv2.phase(cos, sin) * (_DIRECTIONS / 2 / np.pi) + 0.5).astype(np.uint8) % _DIRECTIONS
-    made_up = np.take_along_axis(_strokes(side, random), direction[None], 0)[0]
+    made_up = np.empty_like(real)
+    for angle, strokes in enumerate(_strokes(side, random)):
+        cv2.copyTo(strokes, (direction == angle).view(np.uint8), made_up)
     share = random.uniform(0.15, 1)
     return share * real / np.sqrt(energy + 2e-6) + (1 - share**2) ** 0.5 * made_up
 

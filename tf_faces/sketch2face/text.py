@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import keras
@@ -28,6 +29,12 @@ def split_words(texts: Any) -> tf.RaggedTensor:
 def words_in(texts: Sequence[str]) -> list[list[str]]:
     encoded = tf.constant([text.encode(errors="replace") for text in texts], tf.string)
     return [[word.decode() for word in words] for words in split_words(encoded).to_list()]
+
+
+@lru_cache(maxsize=16)
+def _words_of(text: str) -> list[str]:
+    """A whole folder of drawings has one text."""
+    return words_in([text])[0]
 
 
 @keras.saving.register_keras_serializable("tf_faces")
@@ -65,7 +72,7 @@ class TextEncoder(TakesStrings):
 
     @property
     def vocabulary(self) -> list[str]:
-        return "".join(map(chr, self.spelling.numpy().astype(int))).split()
+        return self.spelling.numpy().astype("<u4").tobytes().decode("utf-32-le").split()
 
     def _extended(self, texts: Sequence[str]) -> list[str]:
         counts, known = Counter(word for words in words_in(texts) for word in words), self.vocabulary
@@ -85,7 +92,7 @@ class TextEncoder(TakesStrings):
 
     def unknown_words(self, text: str) -> list[str]:
         """Those that the model cannot follow. Refuses a text that it cannot read to the end."""
-        (words,), known = words_in([text]), set(self.vocabulary)
+        words, known = _words_of(text), set(self.vocabulary)
         if len(words) > MAX_WORDS:
             raise InputError(f"the text has {len(words):,} words; shorten it to {MAX_WORDS}")
         return [word for word in dict.fromkeys(words) if word not in known]

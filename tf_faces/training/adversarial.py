@@ -13,7 +13,8 @@ import tensorflow as tf
 from tf_faces import presets
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
-from tf_faces.precision import set_precision
+from tf_faces.inference import TRACING, traced
+from tf_faces.precision import computing_in, set_precision
 from tf_faces.training import cluster, export, replicas
 from tf_faces.training.callbacks import Budget, Checkpoint, StopOnNaN
 
@@ -84,10 +85,12 @@ class AdversarialModel(keras.Model):
         recipe: The name of the recipe whose optimizers `compile()` takes.
         fine_tuning: Start those optimizers at a tenth of their rate, which trained weights survive.
         seed: Keys `random_uniform`.
+        term_weights: Each term's weight in the generator's loss, which the constructor takes as `{term}_weight`.
     """
 
     recipes: ClassVar[Mapping[str, Recipe]] = {}
     preset_names: ClassVar[Sequence[str]] = ()
+    options: ClassVar[Sequence[str]] = ()  # The constructor's other arguments, each kept under its own name.
     serving_inputs: ClassVar[Sequence[tf.TensorSpec]] = ()
     serving_output: ClassVar[str] = "result"
     train_function: Callable[..., Logs] | None
@@ -101,9 +104,13 @@ class AdversarialModel(keras.Model):
         recipe: str = "paper",
         fine_tuning: bool = False,
         seed: int = 0,
+        term_weights: Mapping[str, float] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(autocast=False, **kwargs)  # Each network decides when its input is rounded to 16 bits.
+        if term_weights and not any(term_weights.values()):
+            raise InputError("every term of the loss has a weight of 0; give one a weight")
+        self.term_weights = dict(term_weights or {})
         self.periods = dict(periods or {})
         self.recipe = recipe
         self.fine_tuning = fine_tuning
@@ -114,12 +121,17 @@ class AdversarialModel(keras.Model):
         self._reported: frozenset[str] = frozenset()
         self._batches_to_replay = 0
         self._loss_networks: dict[tuple[str, str], Callable[..., Any]] = {}
+        self._traced: dict[str, Callable[..., Any]] = {}
         self.built = True
 
     @property
     def players(self) -> dict[str, keras.Layer]:
         """The networks that train, by name. The first is the one that makes the results."""
         raise NotImplementedError
+
+    def given_networks(self) -> dict[str, keras.Layer | None]:
+        """The networks that the constructor takes. No property, since Keras would store the weights under its name."""
+        return {}
 
     @property
     def loss_networks(self) -> dict[str, Callable[[], keras.Model]]:
@@ -193,8 +205,10 @@ class AdversarialModel(keras.Model):
         return [weight for network in self.served_networks for weight in network.weights]
 
     def get_config(self) -> dict[str, Any]:
-        names = ("name", "recipe", "fine_tuning", "seed")
-        return {name: getattr(self, name) for name in names} | {"dtype": self.dtype_policy.name}
+        config = {name: getattr(self, name) for name in ("name", "recipe", "fine_tuning", "seed")}
+        config |= {f"{term}_weight": weight for term, weight in self.term_weights.items()}
+        own = self.given_networks() | {name: getattr(self, name) for name in self.options}
+        return config | {"dtype": self.dtype_policy.name} | keras.saving.serialize_keras_object(own)
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
@@ -204,6 +218,16 @@ class AdversarialModel(keras.Model):
         """Compute in "float32", "mixed_bfloat16" or "mixed_float16" from now on. Compile afterwards."""
         set_precision(self, policy)
         self.train_function = self.test_function = self.predict_function = None
+
+    def traced(
+        self, function: Callable[..., Any], *specs: tf.TensorSpec, policy: str = "float32"
+    ) -> Callable[..., Any]:
+        """`function(self, *tensors)` for `inference`, traced once at that precision, whatever the model's own."""
+        with TRACING:
+            if function.__qualname__ not in self._traced:
+                with computing_in(self, policy):
+                    self._traced[function.__qualname__] = traced(partial(function, self), *specs)
+            return self._traced[function.__qualname__]
 
     def export(self, filepath: PathLike, verbose: bool = False) -> None:
         """Write a SavedModel for TF Serving, with the `served_networks` alone, in float32."""

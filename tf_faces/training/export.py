@@ -10,11 +10,11 @@ import keras
 import tensorflow as tf
 
 from tf_faces.errors import InputError
+from tf_faces.layers import Tensors
 
 if TYPE_CHECKING:
     from tf_faces.training.adversarial import AdversarialModel
 
-Tensors = dict[str, tf.Tensor]
 _WARM_UP = "assets.extra/tf_serving_warmup_requests"
 
 

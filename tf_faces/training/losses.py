@@ -25,11 +25,6 @@ def rmse(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
     return tf.sqrt(example_mean(tf.square(target - output)) + 1e-8)
 
 
-def feature_loss(target: Mapping[str, tf.Tensor], output: Mapping[str, tf.Tensor]) -> tf.Tensor:
-    """The mean absolute difference of a pretrained network's maps."""
-    return tf.add_n([example_mean(tf.abs(target[name] - output[name])) for name in target]) / len(target)
-
-
 def sharpness_loss(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
     """How far the contrast of each 16×16 patch is off. It need not be in the same place in it."""
     contrasts = [tf.sqrt(tf.nn.avg_pool2d(gradient_energy(each), 16, 16, "VALID") + 1e-5) for each in (target, output)]

@@ -1,0 +1,59 @@
+"""The Python functions and the networks, once they are loaded."""
+
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from tf_faces.cli import tasks
+from timing.inputs import TEXT, astronauts, for_command
+from timing.measure import seconds, show
+
+
+def call(celeba: Path, scratch: Path) -> None:
+    tasks.start_tensorflow()
+    from tf_faces import aging, fsr, inpaint, sketch2face
+
+    def masked(pixels: np.ndarray, **options: float) -> None:
+        mask, unit = np.zeros(pixels.shape[:2], bool), len(pixels) / 512
+        mask[round(82 * unit) : round(158 * unit), round(190 * unit) : round(260 * unit)] = True
+        inpaint.fill(pixels, mask, **options)
+
+    edits = {
+        "restore": fsr.restore,
+        "age": partial(aging.reage, age=70),
+        "inpaint": partial(inpaint.fill, region="eyes"),
+        "inpaint with a mask": masked,
+        "sketch2face": partial(sketch2face.render, text=TEXT),
+    }
+    warnings.simplefilter("ignore")
+    for name, edit in edits.items():
+        edit(for_command(name, astronauts(900, 900)))
+        one, crowd = (for_command(name, astronauts(1024, 1024, rows)) for rows in (1, 7))
+        second = seconds(partial(edit, one))
+        show(
+            f"{name}, 1 MP", f"second call, of a new size, {second:.3f} s; later {seconds(partial(edit, one), 7):.3f} s"
+        )
+        if edit is not masked:
+            show(f"{name}, 1 MP with 49 faces", f"{seconds(partial(edit, crowd, min_face=20), 3):.3f} s")
+
+
+def predict(celeba: Path, scratch: Path) -> None:
+    tasks.start_tensorflow()
+    from tf_faces.precision import fastest_precision
+
+    count = 512
+    faces = np.random.default_rng(0).integers(0, 256, (count, 128, 128, 3), np.uint8)
+    aged = {"face": faces, "age": np.full(count, 70.0)}
+    inputs = {"fsr": faces[:, :16, :16], "hqgm": aged, "ipgan": aged}
+    inputs |= {
+        "inpaint": {"face": faces, "mask": faces[..., 0] > 127},
+        "tgan": {"sketch": faces, "text": [TEXT] * count},
+    }
+    for name, batches in inputs.items():
+        model, rates = tasks.load(name).model.from_preset(), []
+        for policy in dict.fromkeys(["float32", fastest_precision()]):
+            model.set_precision(policy)
+            rates.append(f"{count / seconds(partial(model.predict, batches, 32, verbose=0), 3):.0f} in {policy}")
+        show(f"{name}, model.predict: faces a second", "; ".join(rates))

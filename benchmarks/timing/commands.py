@@ -1,0 +1,77 @@
+"""Whole commands, from start to exit."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from PIL import Image
+
+from timing.inputs import TEXT, astronauts, for_command, write_portraits
+from timing.measure import show
+
+COMMAND = [sys.executable, "-m", "tf_faces.cli.main"]
+IMPORT = [sys.executable, "-c", "import tensorflow, keras"]
+OPTIONS = {"restore": [], "age": ["--to", "70"], "inpaint": ["--region", "eyes"], "sketch2face": ["--text", TEXT]}
+# A child's peak memory starts from its parent's, so a small process stands between.
+_PEAK = (
+    "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, stderr=s.DEVNULL);"
+    "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def timed(*arguments: str | Path, repeats: int = 3) -> tuple[float, float]:
+    """Median seconds, and peak gigabytes."""
+    times, peak = [], 0
+    for _ in range(repeats):
+        start = time.perf_counter()
+        peak = max(peak, int(subprocess.check_output([sys.executable, "-S", "-c", _PEAK, *arguments])))
+        times.append(time.perf_counter() - start)
+    return statistics.median(times), peak * 1024 / 1e9
+
+
+def start(celeba: Path, scratch: Path) -> None:
+    missing = {f"{name}, a missing file": [name, "none.jpg", "-o", "out.jpg", *more] for name, more in OPTIONS.items()}
+    for label, arguments in {"--help": ["--help"], "a wrong flag": ["age", "--wrong"], **missing}.items():
+        took, peak = timed(*COMMAND, *arguments)
+        show(label, f"{took:.2f} s", peak)
+
+
+def photo(celeba: Path, scratch: Path) -> None:
+    baseline, peak = timed(*IMPORT, repeats=5)
+    show("import tensorflow, keras", f"{baseline:.2f} s", peak)
+    for size, repeats in (((4000, 3000), 3), ((8000, 6000), 1)):
+        pixels = astronauts(*size)
+        for name, options in OPTIONS.items():
+            Image.fromarray(for_command(name, pixels)).save(scratch / "in.jpg", quality=90)
+            took, peak = timed(*COMMAND, name, scratch / "in.jpg", "-o", scratch / "out.jpg", *options, repeats=repeats)
+            (scratch / "out.jpg").unlink()  # Fails if the command did.
+            show(f"{name}, {pixels.size // 3_000_000} MP", f"{took:.2f} s, {took / baseline:.2f}× the import", peak)
+
+
+def _folder(celeba: Path, scratch: Path, name: str, count: int, shrink: int = 1) -> None:
+    photos = write_portraits(celeba, scratch / f"{name}-{shrink}", count, name, shrink)
+    took, peak = timed(*COMMAND, name, photos, "-o", photos / "out", *OPTIONS[name], repeats=1)
+    label = f"{name}, {count:,} portraits of about {178 // shrink}×{218 // shrink}"
+    show(label, f"{count / took:.1f} a second; {len(list((photos / 'out').iterdir())):,} written", peak)
+
+
+def folder(celeba: Path, scratch: Path) -> None:
+    _folder(celeba, scratch, "restore", 1000, shrink=4)
+    for name in OPTIONS:
+        _folder(celeba, scratch, name, 1000)
+
+
+def long_folder(celeba: Path, scratch: Path) -> None:
+    _folder(celeba, scratch, "inpaint", 10_000)
+
+
+def fsr_training(celeba: Path, scratch: Path) -> None:
+    """The first use of CelebA also crops and parses it, which is no part of the two minutes."""
+    data = ["fsr", "--data", celeba, "--degradation", "Bic"]
+    took, peak = timed(*COMMAND, "train", *data, "-o", scratch, "--minutes", "2", "--batch-size", "16", repeats=1)
+    scoring = [*COMMAND, "evaluate", *data, "--model", scratch / "model.keras", "--json"]
+    gain = json.loads(subprocess.check_output(scoring))["Bic"]["psnr_gain"]
+    show("train fsr --minutes 2", f"{gain:+.2f} dB over bicubic; the command took {took:.0f} s", peak)

@@ -1,0 +1,98 @@
+"""What `fit` needs: cropping, the pipelines and the steps."""
+
+import os
+from collections import deque
+from collections.abc import Callable
+from itertools import islice, repeat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tf_faces.cli import tasks
+from tf_faces.photos import io
+from timing.inputs import write_portraits
+from timing.measure import seconds, show
+
+_FACES = 2000
+
+
+def cropping(celeba: Path, scratch: Path) -> None:
+    os.environ["TF_FACES_CACHE"] = str(scratch / "cache")
+    tasks.start_tensorflow()
+    from mtcnn import MTCNN
+
+    from tf_faces.datasets.cache import FRAME, WIDE, crop_faces, list_examples
+    from tf_faces.photos.detect import FRAME_PER_BOX
+
+    examples, ours, theirs = list_examples(write_portraits(celeba, scratch / "photos", 1000), "all"), {}, {}
+    fast = seconds(lambda: ours.update({face.example: face.square for face in crop_faces(examples).faces}))
+    detector = MTCNN()
+    slow = seconds(lambda: theirs.update({each: detector.detect_faces(io.read(each.path).pixels) for each in examples}))
+
+    def is_found(example: Any) -> bool:
+        """Our box overlaps their largest by half of their union."""
+        if example not in ours:
+            return False
+        box, square = np.array(max((face["box"] for face in theirs[example]), key=lambda box: box[2])), ours[example]
+        side, other = square.side * FRAME / WIDE / FRAME_PER_BOX, box[2:].mean()
+        apart = np.abs(np.add(square[:2], square.side / 2) - box[:2] - box[2:] / 2)
+        shared = np.clip((side + other) / 2 - apart, 0, min(side, other)).prod()
+        return bool(shared > (side**2 + other**2 - shared) / 2)
+
+    same = np.mean([is_found(example) for example in examples if theirs[example]])
+    rates = f"{len(examples) / fast:.0f} a second against {len(examples) / slow:.1f}"
+    show("cropping, against MTCNN().detect_faces", f"{rates}: {slow / fast:.1f}×, same face in {same:.1%}")
+
+
+def pipeline(celeba: Path, scratch: Path) -> None:
+    for name, options in (("fsr", {}), ("fsr", {"degradation": "BicN"}), ("ipgan", {}), ("inpaint", {}), ("tgan", {})):
+        data = tasks.load(name).dataset(celeba, batch_size=32, limit=_FACES, **options)
+        batches = iter(data.stream.from_step(0))
+        took = seconds(lambda batches=batches: deque(islice(batches, 64), 0), 5)
+        show(" ".join([name, *options.values(), "pipeline"]), f"{32 * 64 / took:.0f} images a second")
+
+
+def _plain_step(model: Any) -> Callable[[Any], Any]:
+    """As GANs are usually written in Keras: each player in turn runs the networks that it needs, under its own tape."""
+    step, apply, report = model.train_step, model.apply, model.report
+
+    def train_step(data: Any) -> Any:
+        for player in reversed([player for player in model.players if model.due(player)]):
+            # What only the other players and the logs need is pruned from the graph.
+            model.apply = lambda update, own=player, **gate: update.player == own and apply(update, **gate)
+            model.report = report if player == "generator" else lambda **terms: {}
+            logs = step(data)
+        return logs
+
+    return train_step
+
+
+def _seconds_a_step(model: Any, batch: Any) -> Callable[[], float]:
+    model.compile()
+    model.make_train_function()
+
+    def cycle() -> None:
+        """Every phase of each recipe's schedule."""
+        for _ in range(4):
+            model.train_function(repeat(batch))
+
+    cycle()
+    return lambda: seconds(cycle) / 4
+
+
+def step(celeba: Path, scratch: Path) -> None:
+    for name in tasks.TASKS:
+        task = tasks.load(name)
+        from tf_faces.precision import fastest_precision
+
+        size = task.model.recipes["small"].batch_size
+        batch = next(iter(task.dataset(celeba, batch_size=size, limit=size)))
+        ours, plain = (task.model.from_recipe("small") for _ in range(2))
+        ours.set_precision(fastest_precision())
+        plain.train_step = _plain_step(plain)
+        if hasattr(plain, "decoding"):  # A whole pass of the decoder for each age.
+            plain.decoding = lambda *known, shared=plain.decoding: lambda label: shared(*known)(label)
+        clocks = [_seconds_a_step(model, batch) for model in (ours, plain)]
+        fast, slow = np.median([[clock() for clock in clocks] for _ in range(3)], axis=0)
+        show(f"{name}, fit step", f"{size / fast:.0f} images a second against {size / slow:.0f}: {slow / fast:.2f}×")

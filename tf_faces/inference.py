@@ -1,0 +1,23 @@
+"""Running networks on a photo's faces: traced once, for any number of them, from any thread."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+TRACING = threading.RLock()
+
+
+def traced(function: Callable[..., Any], *specs: tf.TensorSpec, batch_size: int = 32) -> Callable[..., Any]:
+    """A function of tensors as one of arrays, which takes them a batch at a time so that memory is bounded."""
+    with TRACING:
+        graph = tf.function(function, autograph=False).get_concrete_function(*specs)
+
+    def run(*arrays: np.ndarray) -> Any:
+        starts = range(0, len(arrays[0]), batch_size)
+        parts = [graph(*(tf.constant(array[start : start + batch_size]) for array in arrays)) for start in starts]
+        return tf.nest.map_structure(lambda *each: np.concatenate(each), *parts)
+
+    return run
