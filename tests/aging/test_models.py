@@ -196,3 +196,11 @@ def test_mistakes_are_named():
         HQGM.from_recipe("small", "vae")
     with pytest.raises(InputError, match="code_discriminator"):
         tiny(HQGM, code_weight=1)
+
+
+def test_the_small_decoders_trunk_runs_once_for_two_ages():
+    model = IPGAN.from_preset()
+    decode = model.decoding(model.encode(tf.fill((1, 128, 128, 3), 0.5)))
+    young, old = (decode(model.label([age])) for age in (10, 70))
+    assert young["parsing"] is old["parsing"]
+    assert not np.array_equal(young["aged"], old["aged"])

@@ -12,7 +12,7 @@ import keras
 from keras import KerasTensor, layers
 
 from tf_faces.aging.groups import TEN_GROUPS
-from tf_faces.aging.passage import Passage
+from tf_faces.aging.passage import Lived, Passage
 from tf_faces.aging.retouch import Retouch
 from tf_faces.datasets.celebamask import CLASSES
 from tf_faces.layers import EvenPhases, FoldPixels, conv, frozen, named_inputs, relu, upsample
@@ -125,7 +125,7 @@ def small_decoder(width: int = 48, groups: Sequence[int] = TEN_GROUPS) -> keras.
     A decoder that is told only the age to reach leaves alone every face that it mistakes for that age.
     """
     inputs = named_inputs(face=(SIZE, SIZE, 3), label=(len(groups) + 1,), reading=age.KNOTS.shape, **_FEATURES)
-    to_pass, lived = Passage(groups)([inputs["label"], inputs["reading"]])
+    to_pass, lived = Passage(groups)([inputs["label"], inputs["reading"]])[0], Lived()(inputs["reading"])
 
     def passing(x: KerasTensor, width: int) -> KerasTensor:
         """Proportional to `to_pass`, as no bias follows."""

@@ -14,6 +14,24 @@ from tf_faces.priors.age import years
 STAGES = np.array([0, 18, 35, 55, 80], np.float32)
 
 
+def _shares(ages: tf.Tensor) -> tf.Tensor:
+    return tf.clip_by_value((ages[:, None] - STAGES[:-1]) / np.diff(STAGES), 0, 1)
+
+
+@keras.saving.register_keras_serializable("tf_faces")
+class Lived(keras.Layer):
+    """`Passage`'s second result from the logits alone, so that what follows from it serves every label."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs | {"autocast": False})
+
+    def call(self, logits: tf.Tensor) -> tf.Tensor:
+        return tf.cast(_shares(years(logits)), self.compute_dtype)
+
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape[0], len(STAGES) - 1
+
+
 @keras.saving.register_keras_serializable("tf_faces")
 class Passage(keras.Layer):
     """`[label, the estimator's logits]` to a share of each stage, negative towards youth, and the stages lived."""
@@ -25,9 +43,7 @@ class Passage(keras.Layer):
     def call(self, inputs: list[tf.Tensor]) -> list[tf.Tensor]:
         label, logits = inputs
         wanted = tf.reduce_sum(tf.cast(label, tf.float32) * groups.middles(self.groups), axis=-1)
-        then, now = (
-            tf.clip_by_value((age[:, None] - STAGES[:-1]) / np.diff(STAGES), 0, 1) for age in (wanted, years(logits))
-        )
+        then, now = _shares(wanted), _shares(years(logits))
         return [tf.cast(each, self.compute_dtype) for each in (then - now, now)]
 
     def compute_output_spec(self, inputs: list[KerasTensor]) -> list[KerasTensor]:
