@@ -16,6 +16,12 @@ def test_shared_work_runs_early_layers_once_and_gives_each_call_its_own_result()
     assert 0 in sharing_work(network, training=True)(given[0])["trunk"].numpy()
 
 
+def test_shared_work_leaves_a_layer_in_the_mode_that_its_network_fixed():
+    inputs = named_inputs(face=(30,))
+    network = keras.Model(inputs, {"aged": keras.layers.Dropout(0.5)(inputs["face"], training=False)})
+    assert sharing_work(network, training=True)({"face": tf.ones((1, 30))})["aged"].numpy().all()
+
+
 def test_even_phases_turn_even_features_into_even_pixels():
     kernel = tf.random.stateless_normal((3, 3, 5, 4 * 3), (0, 0))
     features = tf.broadcast_to(tf.range(5.0), (1, 6, 6, 5))

@@ -161,7 +161,7 @@ def sharing_work(network: keras.Model, training: bool = False) -> Callable[[Mapp
         key = id(operation), *map(id, keras.tree.flatten([args, kwargs]))
         if key not in done:
             mode = {"training": training} if isinstance(operation, keras.Layer) else {}
-            done[key] = operation(*args, **kwargs | mode), args  # The arguments are kept, so no id is used again.
+            done[key] = operation(*args, **mode | kwargs), args  # The arguments are kept, so no id is used again.
         return done[key][0]
 
     return lambda known: network._run_through_graph({name: known[name] for name in network.input}, call_fn=once)

@@ -7,18 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from tf_faces.cli import tasks
-from timing.inputs import TEXT, astronauts, for_command
+from timing.inputs import TEXT, astronauts, for_command, over_the_face
 from timing.measure import seconds, show
 
 
 def call(celeba: Path, scratch: Path) -> None:
-    tasks.start_tensorflow()
     from tf_faces import aging, fsr, inpaint, sketch2face
 
-    def masked(pixels: np.ndarray, **options: float) -> None:
-        mask, unit = np.zeros(pixels.shape[:2], bool), len(pixels) / 512
-        mask[round(82 * unit) : round(158 * unit), round(190 * unit) : round(260 * unit)] = True
-        inpaint.fill(pixels, mask, **options)
+    def masked(pixels: np.ndarray) -> None:
+        inpaint.fill(pixels, over_the_face(pixels))
 
     edits = {
         "restore": fsr.restore,
@@ -40,7 +37,6 @@ def call(celeba: Path, scratch: Path) -> None:
 
 
 def predict(celeba: Path, scratch: Path) -> None:
-    tasks.start_tensorflow()
     from tf_faces.precision import fastest_precision
 
     count = 512

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from timing.inputs import TEXT, astronauts, for_command, write_portraits
+from timing.inputs import TEXT, astronauts, for_command, over_the_face, with_small_faces, write_portraits
 from timing.measure import show
 
 COMMAND = [sys.executable, "-m", "tf_faces.cli.main"]
@@ -17,13 +17,14 @@ IMPORT = [sys.executable, "-c", "import tensorflow, keras"]
 OPTIONS = {"restore": [], "age": ["--to", "70"], "inpaint": ["--region", "eyes"], "sketch2face": ["--text", TEXT]}
 # A child's peak memory starts from its parent's, so a small process stands between.
 _PEAK = (
-    "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, stderr=s.DEVNULL);"
-    "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    "import resource as r, subprocess as s, sys; done = s.run(sys.argv[1:], capture_output=True);"
+    "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss);"
+    "sys.exit(done.stderr.decode() if done.returncode < 0 or b'Traceback' in done.stderr else 0)"
 )
 
 
 def timed(*arguments: str | Path, repeats: int = 3) -> tuple[float, float]:
-    """Median seconds, and peak gigabytes."""
+    """Median seconds, and peak gigabytes. A crash is an error, but a refusal is not."""
     times, peak = [], 0
     for _ in range(repeats):
         start = time.perf_counter()
@@ -43,19 +44,25 @@ def photo(celeba: Path, scratch: Path) -> None:
     baseline, peak = timed(*IMPORT, repeats=5)
     show("import tensorflow, keras", f"{baseline:.2f} s", peak)
     for size, repeats in (((4000, 3000), 3), ((8000, 6000), 1)):
-        pixels = astronauts(*size)
-        for name, options in OPTIONS.items():
+        one, mask = astronauts(*size), scratch / "mask.png"
+        Image.fromarray(over_the_face(one)).save(mask)
+        cases = [(name, name, one, options) for name, options in OPTIONS.items()]
+        cases.append(("inpaint with a mask", "inpaint", one, ["--mask", mask]))
+        if repeats > 1:  # One face in such a photo is too large to need restoring.
+            cases.append(("restore, 12 small faces", "restore", with_small_faces(one), []))
+        for label, name, pixels, options in cases:
             Image.fromarray(for_command(name, pixels)).save(scratch / "in.jpg", quality=90)
             took, peak = timed(*COMMAND, name, scratch / "in.jpg", "-o", scratch / "out.jpg", *options, repeats=repeats)
             (scratch / "out.jpg").unlink()  # Fails if the command did.
-            show(f"{name}, {pixels.size // 3_000_000} MP", f"{took:.2f} s, {took / baseline:.2f}× the import", peak)
+            show(f"{label}, {pixels.size // 3_000_000} MP", f"{took:.2f} s, {took / baseline:.2f}× the import", peak)
 
 
 def _folder(celeba: Path, scratch: Path, name: str, count: int, shrink: int = 1) -> None:
     photos = write_portraits(celeba, scratch / f"{name}-{shrink}", count, name, shrink)
     took, peak = timed(*COMMAND, name, photos, "-o", photos / "out", *OPTIONS[name], repeats=1)
     label = f"{name}, {count:,} portraits of about {178 // shrink}×{218 // shrink}"
-    show(label, f"{count / took:.1f} a second; {len(list((photos / 'out').iterdir())):,} written", peak)
+    written = len(list((photos / "out").iterdir()))
+    show(label, f"{written / took:.1f} a second; {written:,} written", peak)
 
 
 def folder(celeba: Path, scratch: Path) -> None:

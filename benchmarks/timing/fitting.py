@@ -1,9 +1,10 @@
 """What `fit` needs: cropping, the pipelines and the steps."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable
-from itertools import islice, repeat
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -68,17 +69,18 @@ def _plain_step(model: Any) -> Callable[[Any], Any]:
     return train_step
 
 
-def _seconds_a_step(model: Any, batch: Any) -> Callable[[], float]:
+def _seconds_a_step(model: Any, data: Any) -> Callable[[], float]:
+    """Of `fit`, pipeline included, over every phase of the schedule. A fit's first steps start the pipeline."""
+    import keras
+
+    def clock() -> float:
+        ends: list[float] = []
+        note = keras.callbacks.LambdaCallback(on_train_batch_end=lambda *_: ends.append(time.perf_counter()))
+        model.fit(data, steps_per_epoch=12, callbacks=[note], verbose=0)
+        return (ends[11] - ends[3]) / 8
+
     model.compile()
-    model.make_train_function()
-
-    def cycle() -> None:
-        """Every phase of each recipe's schedule."""
-        for _ in range(4):
-            model.train_function(repeat(batch))
-
-    cycle()
-    return lambda: seconds(cycle) / 4
+    return clock
 
 
 def step(celeba: Path, scratch: Path) -> None:
@@ -87,12 +89,13 @@ def step(celeba: Path, scratch: Path) -> None:
         from tf_faces.precision import fastest_precision
 
         size = task.model.recipes["small"].batch_size
-        batch = next(iter(task.dataset(celeba, batch_size=size, limit=size)))
+        data = task.dataset(celeba, batch_size=size, limit=_FACES)
         ours, plain = (task.model.from_recipe("small") for _ in range(2))
+        ours.earlier_stage = plain.earlier_stage = lambda data: None
         ours.set_precision(fastest_precision())
         plain.train_step = _plain_step(plain)
         if hasattr(plain, "decoding"):  # A whole pass of the decoder for each age.
             plain.decoding = lambda *known, shared=plain.decoding: lambda label: shared(*known)(label)
-        clocks = [_seconds_a_step(model, batch) for model in (ours, plain)]
-        fast, slow = np.median([[clock() for clock in clocks] for _ in range(3)], axis=0)
+        clocks = [_seconds_a_step(model, data) for model in (ours, plain)]
+        fast, slow = np.min([[clock() for clock in clocks] for _ in range(2)], axis=0)
         show(f"{name}, fit step", f"{size / fast:.0f} images a second against {size / slow:.0f}: {slow / fast:.2f}×")

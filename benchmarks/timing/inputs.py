@@ -20,6 +20,20 @@ def astronauts(width: int, height: int, rows: int = 1) -> np.ndarray:
     return np.minimum(pixels, 251) + np.random.default_rng(0).integers(0, 5, pixels.shape, np.uint8)
 
 
+def with_small_faces(pixels: np.ndarray) -> np.ndarray:
+    """A grey picture of that size, with twelve faces of about 100 pixels."""
+    picture = np.full_like(pixels, 128)
+    picture[:1536, :2048] = np.tile(astronaut(), (3, 4, 1))
+    return picture
+
+
+def over_the_face(pixels: np.ndarray) -> np.ndarray:
+    """A mask for one row of `astronauts`."""
+    mask, unit = np.zeros(pixels.shape[:2], bool), len(pixels) / 512
+    mask[round(82 * unit) : round(158 * unit), round(190 * unit) : round(260 * unit)] = True
+    return mask
+
+
 def for_command(command: str, pixels: np.ndarray) -> np.ndarray:
     """A photo, or for `sketch2face` its colour dodge on yellowed paper."""
     if command != "sketch2face":

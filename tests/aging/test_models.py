@@ -101,12 +101,12 @@ def test_ipgans_three_inputs_by_hand():
     constant(model.discriminator, [0, 1, 0, 0, -2])
     faces = tf.constant(batch(2)[0]["face"])
     pairs = {"face": faces, "age": tf.constant([25.0, 25.0]), "other_age": tf.constant([60.0, 28.0])}
-    terms, softplus = model.loss_terms(pairs), lambda x: np.log1p(np.exp(x))
+    terms, softplus = model.loss_terms(pairs)[0], lambda x: np.log1p(np.exp(x))
     # A partner of the same group is no wrong age.
     expected = [softplus(-1) + 1.5 * softplus(-2), softplus(-1) + softplus(1)]
     np.testing.assert_allclose(terms["discriminator_loss"], expected, rtol=1e-5)
     np.testing.assert_allclose(terms["adversarial_loss"], [softplus(2), softplus(-1)], rtol=1e-5)
-    with_partner = model.loss_terms(pairs | {"other_face": faces})["discriminator_loss"]
+    with_partner = model.loss_terms(pairs | {"other_face": faces})[0]["discriminator_loss"]
     assert with_partner[0].numpy() == pytest.approx(softplus(2) + 1.5 * softplus(-2), rel=1e-5)
 
     aged, rebuilt = (model({"face": faces, "age": pairs[name]}) for name in ("other_age", "age"))
@@ -145,7 +145,7 @@ def test_the_r1_penalty_is_the_squared_slope():
         tf.constant, inputs | {"face": 0 * inputs["face"], "other_age": truth["other_age"]}
     )
     models = [tiny(IPGAN, discriminator=linear, smoothness=weight, warm_up=9) for weight in (0, 0.5)]
-    without, penalised = (model.loss_terms(pairs, training=True)["discriminator_loss"] for model in models)
+    without, penalised = (model.loss_terms(pairs, training=True)[0]["discriminator_loss"] for model in models)
     np.testing.assert_allclose(penalised - without, 0.5 * 128 * 128 * 3, rtol=1e-4)
 
 

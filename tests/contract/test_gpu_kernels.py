@@ -58,9 +58,8 @@ def test_all_that_depends_on_pixels_or_weights_can_run_on_a_gpu(name):
 def test_a_gradient_penalty_keeps_its_value_in_float16(name, term):
     build, batch = MODELS[name]
     model, losses = build(), []
-    data = model.unpacked(batch(1)) if name == "ipgan" else batch(1)
+    data = model.unpacked(batch(1))
     for policy in ("float32", "mixed_float16"):
         model.set_precision(policy)
-        terms = model.loss_terms(data, training=True)
-        losses.append((terms if name == "ipgan" else terms[0])[term])
+        losses.append(model.loss_terms(data, training=True)[0][term])
     np.testing.assert_allclose(*losses, rtol=0.02)

@@ -44,7 +44,8 @@ def test_the_total_is_equation_5():
         "parsing": tf.zeros((1, 64, 64, 13)),
         "attributes": tf.zeros((1, 40)),
     }
-    terms = model.loss_terms(truth, stages)
+    model.stages = lambda *_: stages
+    terms, _ = model.loss_terms(truth | {"small": None})
     assert terms["loss"].numpy()[0] == pytest.approx(
         0.1 + 0.2 + np.log(13) + 10 * np.log(2) + 0.005 * np.log(2), rel=1e-5
     )
@@ -121,9 +122,9 @@ def test_a_preset_fine_tunes_gently_with_a_new_discriminator():
 
 def test_a_new_discriminator_warms_up_before_it_steers_trained_weights():
     model, (small, truth) = tiny_fsr(fine_tuning=True, adversarial_weight=1.0), fsr_batch()
-    before = model.loss_terms(truth, model.stages(small))
+    before, _ = model.loss_terms(model.unpacked((small, truth)))
     model.step.assign(200)
-    after = model.loss_terms(truth, model.stages(small))
+    after, _ = model.loss_terms(model.unpacked((small, truth)))
     np.testing.assert_allclose(after["loss"] - before["loss"], after["adversarial_loss"], rtol=1e-4)
 
 

@@ -71,6 +71,6 @@ def test_each_result_goes_to_its_own_file_and_is_told_in_order():
     targets = {Path(f"{grey}.png"): Path(f"out/{grey}.png") for grey in range(1, 9)}
     told = list(edit_each(targets, lambda: editor))
     assert [str(each)[0] for each in told] == list("12345678")
-    assert [str(each).split(": ")[1][:9] for each in told if isinstance(each, InputError)] == ["too large", "no such f"]
+    assert [str(each).split(": ")[1][:9] for each in told if isinstance(each, InputError)] == ["out of me", "no such f"]
     written = {int(file.stem): io.read(file).pixels.max() for file in Path("out").iterdir()}
     assert written == {grey: grey for grey in (1, 2, 3, 6, 7, 8)}

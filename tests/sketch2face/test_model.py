@@ -32,7 +32,7 @@ def test_the_terms_by_hand(matching_aware):
     matcher = keras.Model(judged, {"score": judged["features"][:, :1] * judged["text"][:, :1]})
     model = tiny(trunk=trunk, matcher=matcher, matching_aware=matching_aware)  # It starts by drawing 0.5.
     data = {name: each for name, each in batch(1).items() if name != "parsing"}
-    terms, _ = model.loss_terms(data | {"photo": tf.fill((1, 128, 128, 3), 0.9)})
+    terms, _ = model.loss_terms(model.unpacked(data | {"photo": tf.fill((1, 128, 128, 3), 0.9)}))
     right, wrong = (float(model.encode(data[name])[0, 0]) for name in ("text", "wrong_text"))
     as_fake = np.logaddexp(0, [0.5 * right, 0.9 * wrong])
     expected = {
@@ -72,7 +72,8 @@ def test_with_no_text_encoder_it_is_pix2pix():
     data = batch(2, 256)
     assert np.array_equal(model(data), model(data | {"text": ["red", "hair"]}))
     assert not np.array_equal(tiny("paper")(data), tiny("paper")(data | {"text": data["wrong_text"]}))
-    assert "discriminator_loss" in model.loss_terms({name: data[name] for name in ("sketch", "text", "photo")})[0]
+    true_texts_alone = model.unpacked({name: data[name] for name in ("sketch", "text", "photo")})
+    assert "discriminator_loss" in model.loss_terms(true_texts_alone)[0]
 
 
 def test_a_file_holds_everything_and_an_export_takes_raw_text(tmp_path):
@@ -99,4 +100,4 @@ def test_mistakes_are_named():
     with pytest.raises(InputError, match="128×128"):
         tiny()(batch(side=64))
     with pytest.raises(InputError, match="'wrong_text'"):
-        tiny().loss_terms({name: each for name, each in batch().items() if name != "wrong_text"})
+        tiny().unpacked({name: each for name, each in batch().items() if name != "wrong_text"})

@@ -116,8 +116,7 @@ class HQGM(AgingModel):
 
     def train_step(self, data: Any) -> Logs:
         with tf.GradientTape(persistent=True) as tape:
-            terms = self.loss_terms(self.unpacked(data), training=True)
-        del terms["rebuilt"]
+            terms, _ = self.loss_terms(self.unpacked(data), training=True)
         updates = [self.gradients("generator", tape, terms["loss"])]
         for player in list(self.players)[1:]:
             if self.due(player):
@@ -128,7 +127,7 @@ class HQGM(AgingModel):
             self.k.assign(tf.clip_by_value(self.k.value + self.k_rate * replicas.global_mean(terms["balance"]), 0, 1))
         return self.report(**terms)
 
-    def loss_terms(self, batch: Tensors, training: bool = False) -> Tensors:
+    def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
         face, own = batch["face"], self.label(batch["age"])
         source = self.encode(face, training)
         decode = self.decoding(source, training)
@@ -152,7 +151,7 @@ class HQGM(AgingModel):
             variation=lambda: losses.total_variation(rebuilt),
             **self.guides(batch, aged),
         )
-        return terms | {"rebuilt": rebuilt}
+        return terms, rebuilt
 
     def _features(self, faces: tf.Tensor) -> Tensors:
         shrink = faces.shape[1] // self.feature_size

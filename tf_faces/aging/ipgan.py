@@ -78,11 +78,10 @@ class IPGAN(AgingModel):
 
     def train_step(self, data: Any) -> Logs:
         with tf.GradientTape(persistent=True) as tape:
-            terms = self.loss_terms(self.unpacked(data), training=True)
+            terms, _ = self.loss_terms(self.unpacked(data), training=True)
         if not self.due("generator"):
             self.apply(self.gradients("discriminator", tape, terms["discriminator_loss"]))
             return self.report(**terms)
-        del terms["rebuilt"]
         generator_update = self.gradients("generator", tape, terms["loss"])
         if self.discriminator:
             generator_loss = replicas.global_mean(terms["adversarial_loss"]) / self.term_weights["adversarial"]
@@ -92,12 +91,12 @@ class IPGAN(AgingModel):
         self.apply(generator_update)
         return self.report(**terms)
 
-    def loss_terms(self, batch: Tensors, training: bool = False) -> Tensors:
+    def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
         own, other = self.label(batch["age"]), self.label(batch["other_age"])
         source = self.encode(batch["face"])
         on_photos = self._loss_on_photos(source, batch, training) if self.discriminator else None
         if not self.due("generator"):
-            return {"discriminator_loss": on_photos}
+            return {"discriminator_loss": on_photos}, batch["face"]
 
         decode = self.decoding(source, training)
         rebuilt, decoded = decode(own)["aged"], decode(other)
@@ -111,7 +110,7 @@ class IPGAN(AgingModel):
         )
         if self.discriminator:
             terms["discriminator_loss"] = on_photos + losses.judged(judged_fake, on_aged, other)
-        return terms | {"rebuilt": rebuilt}
+        return terms, rebuilt
 
     def _loss_on_photos(self, source: Tensors, batch: Tensors, training: bool) -> tf.Tensor:
         """Two of the discriminator's three inputs: a real face with its age, and one with a wrong age."""

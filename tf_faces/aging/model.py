@@ -7,7 +7,6 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_faces import metrics
 from tf_faces.aging import groups, losses
 from tf_faces.aging.networks import SIZE
 from tf_faces.aging.retouch import in_pixels
@@ -16,7 +15,7 @@ from tf_faces.errors import InputError
 from tf_faces.layers import Tensors, chain, links, sharing_work
 from tf_faces.priors import age, parser
 from tf_faces.resample import as_float, resize
-from tf_faces.training.adversarial import AdversarialModel, Logs
+from tf_faces.training.adversarial import AdversarialModel
 from tf_faces.training.losses import label_map_loss, weighted
 
 _PREVIEW_AGES = (8, 25, 45, 70)
@@ -128,16 +127,6 @@ class AgingModel(AdversarialModel):
 
     def prepared(self, *inputs: tf.Tensor) -> Tensors:
         return {"face": resize(as_float(inputs[0]), SIZE), "age": inputs[1]}
-
-    def loss_terms(self, batch: Tensors, training: bool = False) -> Tensors:
-        """For each example: `loss`, its weighted terms, the discriminator's loss, and the `rebuilt` face."""
-        raise NotImplementedError
-
-    def test_step(self, data: Any) -> Logs:
-        batch = self.unpacked(data)
-        terms = self.loss_terms(batch)
-        scores = metrics.rgb_scores(batch["face"], terms.pop("rebuilt"))
-        return self.report(**terms, **scores)
 
     def unpacked(self, data: Any) -> Tensors:
         """One dictionary of the inputs and targets. With no `other_age`, one is drawn from 0 to 80."""

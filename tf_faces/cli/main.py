@@ -1,6 +1,7 @@
 """The entry point, which turns every foreseeable failure into one line."""
 
 import sys
+import warnings
 from collections.abc import Sequence
 
 import click
@@ -21,6 +22,7 @@ def commands() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # Of size, for which we have our own limit, and of metadata.
     try:
         return commands(arguments, "tf-faces", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:

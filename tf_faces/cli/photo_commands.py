@@ -22,10 +22,10 @@ def _edit_each(task: str, inputs: Sequence[Path], out: str, also_read: Sequence[
     targets, done = batch.plan(inputs, out, also_read), 0
 
     def load_editor() -> batch.Editor:
-        tasks.start_tensorflow(batch.WORKERS if len(targets) >= 4 * batch.WORKERS else 1)
+        tasks.start_tensorflow(batch.CORES // batch.WORKERS if len(targets) >= 4 * batch.WORKERS else None)
         return pkgutil.resolve_name(f"tf_faces.{task}.apply:editor")(**options)
 
-    for outcome in batch.edit_each(targets, load_editor):
+    for outcome in batch.edit_each(targets, load_editor, options.get("scale", 1) or 4):
         failed = isinstance(outcome, InputError)
         click.echo(f"Error: {outcome}" if failed else outcome, err=failed)
         done += not failed
@@ -38,7 +38,10 @@ def _edit_each(task: str, inputs: Sequence[Path], out: str, also_read: Sequence[
 def _on_photos(command: Callable[..., None]) -> Callable[..., None]:
     for parameter in (
         click.option(
-            "--min-face", type=click.IntRange(min=8), metavar="PIXELS", help="[default: 3% of the short side]"
+            "--min-face",
+            type=click.IntRange(min=8),
+            metavar="PIXELS",
+            help="[default: 3% of the short side, or 6% of a drawing's]",
         ),
         click.option("--aligned", is_flag=True, help="Each photo is already a face crop: skip detection."),
         click.option("-o", "--out", required=True, metavar="OUT", help="A file for one photo; otherwise a folder."),

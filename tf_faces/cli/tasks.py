@@ -18,13 +18,13 @@ TASKS = {
 }
 
 
-def start_tensorflow(side_by_side: int = 1) -> None:
-    """`side_by_side` is how many threads will share the cores."""
+def start_tensorflow(threads: int | None = None) -> None:
+    """`threads` is how many one operation may use: by default, every core."""
     if "tensorflow" in sys.modules:
         return
-    if side_by_side > 1:
+    if threads:
         for name in ("TF_NUM_INTRAOP_THREADS", "OPENCV_FOR_THREADS_NUM"):
-            os.environ.setdefault(name, str((os.cpu_count() or 1) // side_by_side))
+            os.environ.setdefault(name, str(threads))
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     # Its C++ libraries write to stderr as they load, before any log level applies.

@@ -89,57 +89,55 @@ class MultiPriorFSR(AdversarialModel):
     def prepared(self, *inputs: tf.Tensor) -> tf.Tensor:
         return resize(as_float(inputs[0]), self.generator.input_shape[1])
 
-    def train_step(self, data: tuple[tf.Tensor, Any]) -> Logs:
-        small, truth = _unpacked(data)
+    def unpacked(self, data: Any) -> Tensors:
+        small, truth, weights = keras.utils.unpack_x_y_sample_weight(data)
+        if truth is None or weights is not None:
+            raise InputError("expected pairs of a small face and its target, with no sample weights; see fsr.dataset")
+        truth = truth if isinstance(truth, dict) else {"face": truth}
+        if tuple(truth["face"].shape[1:]) != (networks.SIZE, networks.SIZE, 3):
+            raise InputError(f"target faces must be 128×128 RGB, got a batch of shape {truth['face'].shape}")
+        return truth | {"small": as_float(small), "face": as_float(truth["face"])}
+
+    def train_step(self, data: Any) -> Logs:
+        batch = self.unpacked(data)
         with tf.GradientTape(persistent=True) as tape:
-            stages = self.stages(small, training=True)
-            terms = self.loss_terms(truth, stages, training=True)
+            terms, _ = self.loss_terms(batch, training=True)
         updates = [self.gradients("generator", tape, terms["loss"])]
         if self.discriminator:
             updates.append(self.gradients("discriminator", tape, terms["discriminator_loss"]))
         for update in updates:
             self.apply(update)
-        self.trained_size.assign(tf.cast(tf.minimum(tf.shape(small)[1], self.generator.input_shape[1]), tf.float32))
+        side = tf.minimum(tf.shape(batch["small"])[1], self.generator.input_shape[1])
+        self.trained_size.assign(tf.cast(side, tf.float32))
         return self.report(**terms)
 
-    def test_step(self, data: tuple[tf.Tensor, Any]) -> Logs:
-        small, truth = _unpacked(data)
-        stages = self.stages(small)
-        return self.report(**self.loss_terms(truth, stages), **metrics.luma_scores(truth["face"], stages["restored"]))
+    def scores(self, truth: tf.Tensor, result: tf.Tensor) -> Tensors:
+        return metrics.luma_scores(truth, result)
 
-    def loss_terms(self, truth: Tensors, stages: Tensors, training: bool = False) -> Tensors:
-        """For each example: equation 5 as `loss`, its terms before weighting, and the discriminator's loss."""
+    def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
+        """Equation 5 as `loss`, and its terms before weighting."""
+        stages = self.stages(batch["small"], training)
         terms = {
-            "pixel_loss": losses.pixel_loss(truth["face"], stages["restored"], self.distance),
-            "coarse_loss": losses.pixel_loss(truth["face"], stages["coarse"], self.distance),
+            "pixel_loss": losses.pixel_loss(batch["face"], stages["restored"], self.distance),
+            "coarse_loss": losses.pixel_loss(batch["face"], stages["coarse"], self.distance),
         }
         loss = terms["pixel_loss"] + self.coarse_weight * terms["coarse_loss"]
-        if self.parsing_weight and "parsing" in truth.keys() & stages:
-            terms["parsing_loss"] = label_map_loss(truth["parsing"], stages["parsing"])
+        if self.parsing_weight and "parsing" in batch.keys() & stages:
+            terms["parsing_loss"] = label_map_loss(batch["parsing"], stages["parsing"])
             loss += self.parsing_weight * terms["parsing_loss"]
-        if self.attribute_weight and "attributes" in truth.keys() & stages:
-            terms["attribute_loss"] = losses.attribute_loss(truth["attributes"], stages["attributes"])
+        if self.attribute_weight and "attributes" in batch.keys() & stages:
+            terms["attribute_loss"] = losses.attribute_loss(batch["attributes"], stages["attributes"])
             loss += self.attribute_weight * terms["attribute_loss"]
         if self.discriminator:
-            on_real = self.discriminator(truth["face"], training=training)
+            on_real = self.discriminator(batch["face"], training=training)
             on_restored = self.discriminator(stages["restored"], training=training)
             terms["adversarial_loss"] = judged_real(on_restored)
             terms["discriminator_loss"] = judged_real(on_real) + judged_fake(on_restored)
             loss += self.adversarial_weight * self.adversary_ready() * terms["adversarial_loss"]
-        return {"loss": loss} | terms
+        return {"loss": loss} | terms, stages["restored"]
 
-    def preview(self, data: tuple[tf.Tensor, Any]) -> Tensors:
-        small, truth = _unpacked(data)
-        stages = self.stages(small)
-        shown = {"coarse": stages["coarse"], "restored": stages["restored"], "original": truth["face"]}
-        return {"input": as_float(small)} | shown
-
-
-def _unpacked(data: tuple[tf.Tensor, Any]) -> tuple[tf.Tensor, Tensors]:
-    small, truth, weights = keras.utils.unpack_x_y_sample_weight(data)
-    if truth is None or weights is not None:
-        raise InputError("expected pairs of a small face and its target, with no sample weights; see fsr.dataset")
-    truth = truth if isinstance(truth, dict) else {"face": truth}
-    if tuple(truth["face"].shape[1:]) != (networks.SIZE, networks.SIZE, 3):
-        raise InputError(f"target faces must be 128×128 RGB, got a batch of shape {truth['face'].shape}")
-    return small, truth | {"face": as_float(truth["face"])}
+    def preview(self, data: Any) -> Tensors:
+        batch = self.unpacked(data)
+        stages = self.stages(batch["small"])
+        shown = {"coarse": stages["coarse"], "restored": stages["restored"], "original": batch["face"]}
+        return {"input": batch["small"]} | shown

@@ -6,7 +6,6 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tf_faces import metrics
 from tf_faces.errors import InputError
 from tf_faces.inpaint import losses
 from tf_faces.inpaint.networks import SIZE, in_colour
@@ -112,9 +111,16 @@ class CascadeGAN(AdversarialModel):
         # The hole is blanked before resizing, which would smear it over its edge.
         return {"face": resize(face + hole * (0.5 - face), SIZE, "area"), "mask": resize(hole, SIZE, "area")}
 
+    def unpacked(self, data: Any) -> Tensors:
+        inputs, target, weights = keras.utils.unpack_x_y_sample_weight(data)
+        if weights is not None or isinstance(target, dict):
+            raise InputError("a target must be a batch of whole faces, with no sample weights; see inpaint.dataset")
+        given = inputs if target is None or not isinstance(inputs, dict) else inputs | {"face": target}
+        return dict(zip(("face", "mask"), _faces_and_masks(given), strict=True))
+
     def train_step(self, data: Any) -> Logs:
         with tf.GradientTape(persistent=True) as tape:
-            terms, _ = self.loss_terms(_unpacked(data), training=True)
+            terms, _ = self.loss_terms(self.unpacked(data), training=True)
         updates = [self.gradients(name, tape, terms[f"{name}_loss"]) for name in self.critics]
         if self.due("generator"):
             updates.append(self.gradients("generator", tape, terms["loss"]))
@@ -122,13 +128,7 @@ class CascadeGAN(AdversarialModel):
             self.apply(update)
         return self.report(**terms)
 
-    def test_step(self, data: Any) -> Logs:
-        batch = _unpacked(data)
-        terms, filled = self.loss_terms(batch)
-        return self.report(**terms, **metrics.rgb_scores(_faces_and_masks(batch)[0], filled))
-
     def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
-        """For each example: `loss`, its weighted terms and each critic's loss. Also the filled faces."""
         real, mask = _faces_and_masks(batch)
         stages = self.stages(batch, training)
         coarse, filled = stages["coarse"], stages["filled"]
@@ -176,13 +176,6 @@ class CascadeGAN(AdversarialModel):
 
     def preview(self, data: Any) -> Tensors:
         return self.stages(data) | {"original": data["face"]}
-
-
-def _unpacked(data: Any) -> Tensors:
-    inputs, target, weights = keras.utils.unpack_x_y_sample_weight(data)
-    if weights is not None or isinstance(target, dict):
-        raise InputError("a target must be a batch of whole faces, with no sample weights; see inpaint.dataset")
-    return inputs if target is None or not isinstance(inputs, dict) else inputs | {"face": target}
 
 
 def _faces_and_masks(inputs: Tensors) -> tuple[tf.Tensor, tf.Tensor]:

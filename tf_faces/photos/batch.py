@@ -6,7 +6,6 @@ import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
 from pathlib import Path
 
 from tf_faces.errors import InputError
@@ -14,8 +13,9 @@ from tf_faces.photos import io
 from tf_faces.photos.io import FORMATS, file_format, list_photos
 
 Editor = Callable[[io.Photo], io.Edit]
-WORKERS = min(os.cpu_count() or 1, 8)
-_PIXELS_AT_ONCE = 25_000_000
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+WORKERS = min(CORES, 8)
+_PIXELS_AT_ONCE = 50_000_000
 
 
 def plan(inputs: Sequence[Path], destination: str, also_read: Sequence[Path] = ()) -> dict[Path, Path]:
@@ -45,28 +45,37 @@ def plan(inputs: Sequence[Path], destination: str, also_read: Sequence[Path] = (
     return targets
 
 
-def edit_each(targets: Mapping[Path, Path], load_editor: Callable[[], Editor]) -> Iterator[str | InputError]:
+def edit_each(
+    targets: Mapping[Path, Path], load_editor: Callable[[], Editor], scale: int = 1
+) -> Iterator[str | InputError]:
     """Edit and write each photo, and yield in order what became of it. One that fails does not stop the rest.
 
-    The editor is loaded once a photo has been read, so that a wrong name does not wait for TensorFlow.
+    The editor is loaded once a photo has been read, so that a wrong name does not wait for TensorFlow. `scale` is the
+    most that it enlarges by.
     """
-    load_editor, pending = cache(load_editor), deque[tuple[Future[str | InputError], int]]()
-    with ThreadPoolExecutor(WORKERS) as pool:
-        for place, (source, target) in enumerate(targets.items()):
+    editor, pending = None, deque[tuple[Future[str | InputError], int]]()
+    pool = ThreadPoolExecutor(WORKERS)
+    try:
+        for source, target in targets.items():
             try:
                 photo = io.read(source)
             except InputError as error:
                 pending.append((Future(), 0))
                 pending[-1][0].set_result(error)
-            else:
-                pending.append((pool.submit(_edited, load_editor(), photo, target), photo.pixels.size // 3))
-                del photo
-            # The first goes alone, since it builds the networks.
-            most = 2 * WORKERS if place else 0
-            while len(pending) > most or sum(pixels for _, pixels in pending) > _PIXELS_AT_ONCE:
+                continue
+            pixels = photo.pixels.size // 3 * scale**2
+            while len(pending) >= 2 * WORKERS or (
+                pending and pixels + sum(size for _, size in pending) > _PIXELS_AT_ONCE
+            ):
                 yield pending.popleft()[0].result()
+            # The first goes alone, since it builds the networks.
+            size, editor = pixels if editor else _PIXELS_AT_ONCE, editor or load_editor()
+            pending.append((pool.submit(_edited, editor, photo, target), size))
+            del photo
         for future, _ in pending:
             yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _edited(editor: Editor, photo: io.Photo, target: Path) -> str | InputError:

@@ -79,7 +79,7 @@ def check_size(name: str, width: int, height: int, remedy: str = "shrink it firs
 
 
 def out_of_memory(name: str) -> InputError:
-    return InputError(f"{name}: too large for the memory that is free; shrink it first")
+    return InputError(f"{name}: out of memory; shrink it first, or lower --scale or raise --min-face if you gave one")
 
 
 def list_photos(folder: Path, nested: bool = True) -> list[Path]:
@@ -105,8 +105,7 @@ def read(source: PhotoLike) -> Photo:
         raise InputError(f"expected a path or an RGB uint8 array, got a {type(source).__name__}")
     path = Path(source)
     try:
-        # Our own limit, checked before any decoding, stands in for Pillow's warning.
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=list(FORMATS.values())) as image:
+        with Image.open(path, formats=list(FORMATS.values())) as image:
             check_size(str(path), *image.size)
             return _from_image(image, str(path))
     except InputError:

@@ -105,9 +105,9 @@ def heads_in(model: TGAN, white: np.ndarray, min_face: float | None = None) -> t
 def _portraits(model: TGAN, white: np.ndarray, heads: Sequence[Head], text: str) -> np.ndarray:
     paper = cv2.copyMakeBorder(white, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(255,))  # What a cut repeats.
     cuts = [scans.full_strength(head._replace(centre=head.centre + 1).cut(paper, model.size)) for head in heads]
-    run = model.traced(_drawn, tf.TensorSpec((None, model.size, model.size)), tf.TensorSpec((None,), tf.string))
+    run = model.traced(_rendered, tf.TensorSpec((None, model.size, model.size)), tf.TensorSpec((None,), tf.string))
     return np.rint(255 * run(np.stack(cuts), [text.encode(errors="replace")] * len(heads))).astype(np.uint8)
 
 
-def _drawn(model: TGAN, sketches: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:
+def _rendered(model: TGAN, sketches: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:
     return model({"sketch": sketches, "text": texts})

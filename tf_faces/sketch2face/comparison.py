@@ -1,5 +1,6 @@
 """The paper's table 1, on held-out faces, and T-GAN without matching awareness."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,25 +11,25 @@ from tf_faces.sketch2face.portraits import load_portraits
 from tf_faces.training.comparison import SHOWN, Comparison, Result
 from tf_faces.training.loading import resolve
 
-_PAPERS_TERMS = {f"{term}_weight": 0.0 for term in ("parsing", "feature", "sharpness")}
-_PIX2PIX = _PAPERS_TERMS | {"text_encoder": None}
-_CGAN = _PIX2PIX | {"pixel_weight": 0.0}
 
-
-def _with_text() -> dict[str, Any]:
-    """The preset's encoders, so that no row spends its budget on the first stage."""
-    preset = TGAN.from_preset()
-    return _PAPERS_TERMS | {"text_encoder": preset.text_encoder, "image_encoder": preset.image_encoder}
+def _row(conditional: bool = True, with_text: bool = True, **changes: Any) -> dict[str, Any]:
+    """With the paper's two terms at 100 to 1. Without its own terms, `small`'s discriminator would drown L1."""
+    weights = {f"{term}_weight": 0.0 for term in ("parsing", "feature", "sharpness")} | {"adversarial_weight": 0.01}
+    encoders: dict[str, Any] = {"text_encoder": None}
+    if with_text:  # The preset's, so that no row spends its budget on the first stage.
+        preset = TGAN.from_preset()
+        encoders = {"text_encoder": preset.text_encoder, "image_encoder": preset.image_encoder}
+    return weights | encoders | {"trunk": networks.plain_trunk(conditional=conditional)} | changes
 
 
 class TGANComparison(Comparison):
-    steps, repeated = 300, "T-GAN"
+    steps, repeated = 400, "T-GAN"
     rows = {
-        "GAN": lambda: _CGAN | {"trunk": networks.small_trunk(conditional=False)},
-        "cGAN": lambda: _CGAN,
-        "pix2pix": lambda: _PIX2PIX,
-        "T-GAN, not matching-aware": lambda: _with_text() | {"matching_aware": False},
-        "T-GAN": _with_text,
+        "GAN": partial(_row, conditional=False, with_text=False, pixel_weight=0.0),
+        "cGAN": partial(_row, with_text=False, pixel_weight=0.0),
+        "pix2pix": partial(_row, with_text=False),
+        "T-GAN, not matching-aware": partial(_row, matching_aware=False),
+        "T-GAN": _row,
     }
 
     def __init__(self, path: Path, limit: int) -> None:

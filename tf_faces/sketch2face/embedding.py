@@ -47,15 +47,15 @@ class JointEmbedding(TakesStrings, AdversarialModel):
 
     def train_step(self, data: Any) -> Logs:
         with tf.GradientTape(persistent=True) as tape:
-            terms = self.loss_terms(data, training=True)
+            terms = self.ranking_terms(data, training=True)
         for update in [self.gradients(player, tape, terms["loss"]) for player in self.players]:
             self.apply(update)
         return self.report(**terms)
 
     def test_step(self, data: Any) -> Logs:
-        return self.report(**self.loss_terms(data))
+        return self.report(**self.ranking_terms(data))
 
-    def loss_terms(self, data: Any, training: bool = False) -> Tensors:
+    def ranking_terms(self, data: Any, training: bool = False) -> Tensors:
         """For each example: equation 1, and the `accuracy` with which its text outscores its wrong one."""
         batch = checked(data, "photo", "text", "wrong_text")
         if batch["photo"].shape[1] != (side := self.image_encoder.input_shape[1]):

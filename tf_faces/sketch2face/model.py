@@ -6,7 +6,6 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tf_faces import metrics
 from tf_faces.errors import InputError
 from tf_faces.layers import Tensors, call_by_name, chain, links
 from tf_faces.priors import backbones
@@ -45,6 +44,7 @@ class TGAN(TakesStrings, AdversarialModel):
         tf.TensorSpec((None, None, None, 3), tf.uint8, "sketch"),
         tf.TensorSpec((None,), tf.string, "text"),
     )
+    truth = "photo"
     serving_output = "photo"
 
     def __init__(
@@ -140,24 +140,26 @@ class TGAN(TakesStrings, AdversarialModel):
     def prepared(self, *inputs: tf.Tensor) -> Tensors:
         return {"sketch": resize(as_float(inputs[0]), self.size), "text": inputs[1]}
 
+    @property
+    def _shows_wrong_texts(self) -> bool:
+        return bool(self.discriminator and self.matching_aware)
+
+    def unpacked(self, data: Any) -> Tensors:
+        batch = checked(data, "sketch", "text", "photo", *["wrong_text"] * self._shows_wrong_texts)
+        return batch | {"photo": as_float(batch["photo"]), "sketch": self._grey(batch["sketch"])}
+
     def train_step(self, data: Any) -> Logs:
         with tf.GradientTape(persistent=True) as tape:
-            terms, _ = self.loss_terms(data, training=True)
+            terms, _ = self.loss_terms(self.unpacked(data), training=True)
         losses = {"generator": "loss", "discriminator": "discriminator_loss"}
         for update in [self.gradients(player, tape, terms[losses[player]]) for player in self.players]:
             self.apply(update)
         return self.report(**terms)
 
-    def test_step(self, data: Any) -> Logs:
-        terms, photos = self.loss_terms(data)
-        return self.report(**terms, **metrics.rgb_scores(*photos))
-
-    def loss_terms(self, data: Any, training: bool = False) -> tuple[Tensors, tuple[tf.Tensor, tf.Tensor]]:
-        """Lines 2 to 10, for each example: `loss`, its weighted terms and the discriminator's. Also both photos."""
-        with_wrong = bool(self.discriminator and self.matching_aware)
-        batch = checked(data, "sketch", "text", "photo", *["wrong_text"] * with_wrong)
-        real, sketch = as_float(batch["photo"]), self._grey(batch["sketch"])
-        texts = [batch["text"], batch["wrong_text"]] if with_wrong else [batch["text"]]
+    def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
+        """Lines 2 to 10."""
+        real, sketch = batch["photo"], batch["sketch"]
+        texts = [batch["text"], batch["wrong_text"]] if self._shows_wrong_texts else [batch["text"]]
         text, *wrong_text = tf.split(self.encode(tf.concat(texts, axis=0)), len(texts))
         made = self.generator({"sketch": sketch, "text": text}, training=training)
         fake, terms = made["photo"], {}
@@ -177,7 +179,7 @@ class TGAN(TakesStrings, AdversarialModel):
             shown = [view | {"sketch": sketch} for view in views]
             terms["discriminator_loss"], fooling = self._discriminate(*shown, text, *wrong_text, training=training)
             ways["adversarial"] = lambda: self.adversary_ready() * fooling
-        return weighted(self.term_weights, ways) | terms, (real, fake)
+        return weighted(self.term_weights, ways) | terms, fake
 
     def _discriminate(
         self, real: Tensors, fake: Tensors, text: tf.Tensor, *wrong_text: tf.Tensor, training: bool

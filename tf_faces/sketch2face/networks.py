@@ -119,14 +119,10 @@ def _leaky(x: KerasTensor, width: int, size: int = 3, stride: int = 1, **options
     return conv(x, width, size, stride, gain=2, activation="leaky_relu", **options)
 
 
-def small_trunk(width: int = 16, conditional: bool = True) -> keras.Model:
-    """It is also shown a pretrained network's maps of the photo, and also scores `patches`, whatever the text.
-
-    Unless `conditional`, it is not shown the sketch.
-    """
+def small_trunk(width: int = 16) -> keras.Model:
+    """It is also shown a pretrained network's maps of the photo, and also scores `patches`, whatever the text."""
     maps = named_inputs(fine=(32, 32, 64), middle=(16, 16, 128), z=(8, 8, 256))
-    inputs = named_inputs(photo=(SMALL_SIZE, SMALL_SIZE, 3))
-    inputs |= named_inputs(sketch=(SMALL_SIZE, SMALL_SIZE, 1)) if conditional else {}
+    inputs = named_inputs(photo=(SMALL_SIZE, SMALL_SIZE, 3), sketch=(SMALL_SIZE, SMALL_SIZE, 1))
     x, scores = _leaky(layers.concatenate([FoldPixels(4)(each) for each in inputs.values()]), 2 * width, 1), []
     for (name, seen), times in zip(maps.items(), (2, 4, 6), strict=True):
         x = _leaky(layers.add([x, conv(seen, times * width, 1, gain=0.3)]), times * width)
@@ -134,6 +130,16 @@ def small_trunk(width: int = 16, conditional: bool = True) -> keras.Model:
         scores.append(layers.UpSampling2D(32 // x.shape[1])(patches))
         x = _leaky(x, (times + 2) * width, 2, 2)
     return keras.Model(inputs | maps, {"features": x, "patches": layers.concatenate(scores)}, name="trunk")
+
+
+def plain_trunk(width: int = 16, conditional: bool = True) -> keras.Model:
+    """Of `small`'s size, but on pixels alone, as the paper's is. Unless `conditional`, it is not shown the sketch."""
+    inputs = named_inputs(photo=(SMALL_SIZE, SMALL_SIZE, 3))
+    inputs |= named_inputs(sketch=(SMALL_SIZE, SMALL_SIZE, 1)) if conditional else {}
+    x = _leaky(layers.concatenate([FoldPixels(4)(each) for each in inputs.values()]), 2 * width, 1)
+    for times in (4, 6, 8):
+        x = _leaky(x, times * width, 4, 2)
+    return keras.Model(inputs, {"features": x}, name="trunk")
 
 
 def small_matcher(width: int = 16, text_size: int = SMALL_TEXT) -> keras.Model:

@@ -10,10 +10,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 import keras
 import tensorflow as tf
 
+from tf_faces import metrics as measures
 from tf_faces import presets
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
 from tf_faces.inference import TRACING, traced
+from tf_faces.layers import Tensors
 from tf_faces.precision import computing_in, set_precision
 from tf_faces.training import cluster, export, replicas
 from tf_faces.training.callbacks import Budget, Checkpoint, StopOnNaN
@@ -74,8 +76,8 @@ def _for_each_layout(make: Callable[[], Callable[[Any], Any]]) -> Callable[[Any]
 class AdversarialModel(keras.Model):
     """Networks that train against each other, each player with its own optimizer.
 
-    A subclass defines `players`, `call`, `test_step`, and a `train_step` that follows its paper, using `due`,
-    `gradients`, `apply` and `report`. Losses stay one value per example until they are handed over, so that any
+    A subclass defines `players`, `call`, `unpacked`, `loss_terms`, and a `train_step` that follows its paper, using
+    `due`, `gradients`, `apply` and `report`. Losses stay one value per example until they are handed over, so that any
     number of devices reaches the same weights.
 
     Args:
@@ -92,6 +94,7 @@ class AdversarialModel(keras.Model):
     preset_names: ClassVar[Sequence[str]] = ()
     options: ClassVar[Sequence[str]] = ()  # The constructor's other arguments, each kept under its own name.
     serving_inputs: ClassVar[Sequence[tf.TensorSpec]] = ()
+    truth: ClassVar[str] = "face"  # The entry of a batch that the result is scored against.
     serving_output: ClassVar[str] = "result"
     train_function: Callable[..., Logs] | None
     test_function: Callable[..., Logs] | None
@@ -150,6 +153,22 @@ class AdversarialModel(keras.Model):
     def prepared(self, *inputs: tf.Tensor) -> Any:
         """From `serving_inputs`, whose pictures are of any size, to what `call` takes."""
         raise NotImplementedError
+
+    def unpacked(self, data: Any) -> Tensors:
+        """A batch as one dictionary, checked, with its pictures as floats."""
+        raise NotImplementedError
+
+    def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
+        """For each example of what is `unpacked`: `loss`, its terms and the other players' losses. Also the result."""
+        raise NotImplementedError
+
+    def scores(self, truth: tf.Tensor, result: tf.Tensor) -> Tensors:
+        return measures.rgb_scores(truth, result)
+
+    def test_step(self, data: Any) -> Logs:
+        batch = self.unpacked(data)
+        terms, result = self.loss_terms(batch)
+        return self.report(**terms, **self.scores(batch[self.truth], result))
 
     def preview(self, data: Any) -> dict[str, tf.Tensor]:
         """Named batches of pictures, of range 0–1, that show how training goes."""
