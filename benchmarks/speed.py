@@ -21,7 +21,7 @@ PARTS = {
     "cropping": fitting.cropping,
     "pipeline": fitting.pipeline,
     "step": fitting.step,
-    "fsr-training": commands.fsr_training,
+    "fsr-training": fitting.fsr_training,
 }
 
 

@@ -33,6 +33,8 @@ def call(celeba: Path, scratch: Path) -> None:
             f"{name}, 1 MP", f"second call, of a new size, {second:.3f} s; later {seconds(partial(edit, one), 7):.3f} s"
         )
         if edit is not masked:
+            small = for_command(name, np.pad(astronauts(300, 300), ((0, 724), (0, 724), (0, 0)), constant_values=200))
+            show(f"{name}, 1 MP with a small face", f"{seconds(partial(edit, small), 7):.3f} s")
             show(f"{name}, 1 MP with 49 faces", f"{seconds(partial(edit, crowd, min_face=20), 3):.3f} s")
 
 

@@ -1,6 +1,5 @@
 """Whole commands, from start to exit."""
 
-import json
 import statistics
 import subprocess
 import sys
@@ -73,12 +72,3 @@ def folder(celeba: Path, scratch: Path) -> None:
 
 def long_folder(celeba: Path, scratch: Path) -> None:
     _folder(celeba, scratch, "inpaint", 10_000)
-
-
-def fsr_training(celeba: Path, scratch: Path) -> None:
-    """The first use of CelebA also crops and parses it, which is no part of the two minutes."""
-    data = ["fsr", "--data", celeba, "--degradation", "Bic"]
-    took, peak = timed(*COMMAND, "train", *data, "-o", scratch, "--minutes", "2", "--batch-size", "16", repeats=1)
-    scoring = [*COMMAND, "evaluate", *data, "--model", scratch / "model.keras", "--json"]
-    gain = json.loads(subprocess.check_output(scoring))["Bic"]["psnr_gain"]
-    show("train fsr --minutes 2", f"{gain:+.2f} dB over bicubic; the command took {took:.0f} s", peak)

@@ -99,3 +99,20 @@ def step(celeba: Path, scratch: Path) -> None:
         clocks = [_seconds_a_step(model, data) for model in (ours, plain)]
         fast, slow = np.min([[clock() for clock in clocks] for _ in range(2)], axis=0)
         show(f"{name}, fit step", f"{size / fast:.0f} images a second against {size / slow:.0f}: {slow / fast:.2f}×")
+
+
+def fsr_training(celeba: Path, scratch: Path) -> None:
+    """All three stages, at half the width, which learns most in so short a time. Tracing counts, but not cropping."""
+    from tf_faces import fsr, training
+    from tf_faces.fsr import networks
+
+    parts = networks.small_coarse(32, 2), networks.small_parsing(32), networks.small_reconstruction(32, 3)
+    model = fsr.MultiPriorFSR.from_recipe(
+        "small", **dict(zip(("coarse", "parsing", "reconstruction"), parts, strict=True))
+    )
+    model.set_precision(training.fastest_precision())
+    model.compile()
+    data = fsr.dataset(celeba, batch_size=16, degradation="Bic")
+    model.fit(data, epochs=1000, callbacks=[training.Budget({"generator": 3e-3}, minutes=2)], verbose=0)
+    gain = fsr.evaluate(celeba, model, degradation="Bic")["Bic"]["psnr_gain"]
+    show("fsr, trained for 2 minutes", f"{gain:+.2f} dB over bicubic, in {int(model.step.numpy()):,} steps")

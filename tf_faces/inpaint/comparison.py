@@ -21,14 +21,14 @@ _MASKS = ("M1", "M2", "M3", "M4")
 
 
 def _row(dense: bool = True, **changes: Any) -> dict[str, Any]:
-    """With the paper's two terms at its weights, since `small`'s own four would drown the adversary."""
+    """With the paper's two terms alone, pulling about equally hard. At its 0.035, the critics drown L1."""
     weights = {f"{term}_weight": 0.0 for term in ("squared", "outline", "feature", "sharpness")}
     parts = {"coarse": networks.small_coarse(dense=dense), "refiner": networks.small_refiner(dense=dense)}
-    return weights | {"pixel_weight": 0.965, "adversarial_weight": 0.035} | parts | changes
+    return weights | {"pixel_weight": 0.965, "adversarial_weight": 0.001} | parts | changes
 
 
 class CascadeComparison(Comparison):
-    steps, repeated = 400, "cascade"
+    steps, repeated = 300, "cascade"
     data_options = {"masks": list(PUBLISHED)}
     columns = [name for name in _MASKS for _ in range(2)]
     rows = {

@@ -16,6 +16,7 @@ _VIEW = 640
 _SURE, _PLAUSIBLE = 0.95, 0.5
 _SMALLEST_SHARE = 0.06
 _CLUSTERS = 3
+_LESSER = 2.5  # A face so many times smaller is likelier to be a tangle of hair than a second person.
 
 
 def find_heads(sketch: np.ndarray, render: Render, min_face: float | None = None) -> tuple[list[Head], bool]:
@@ -35,10 +36,12 @@ def find_heads(sketch: np.ndarray, render: Render, min_face: float | None = None
     seen = [(face.confidence, Head.of(Face(face.box / zoom, face.landmarks / zoom, 0))) for face in faces]
 
     doubtful = [head for confidence, head in seen if _PLAUSIBLE < confidence <= _SURE]
+    if not min_face:  # Those that would be dropped below are not worth rendering.
+        least = max((head.side / _LESSER for confidence, head in seen if confidence > _SURE), default=0)
+        doubtful = [head for head in doubtful if head.side > least]
     heads = [head for confidence, head in seen + _rendered(doubtful, render) if confidence > _SURE]
     largest = max((head.side for head in heads), default=0)
-    # A far smaller face is likelier to be a tangle of hair than a second person.
-    heads = _apart([head for head in heads if min_face or head.side > largest / 2.5])
+    heads = _apart([head for head in heads if min_face or head.side > largest / _LESSER])
     if len(heads) > 1 or largest > max(width for _, _, width, _ in boxes) / 5:
         return sorted(heads, key=lambda head: head.centre[0]), True
 
