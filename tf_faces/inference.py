@@ -14,10 +14,12 @@ def traced(function: Callable[..., Any], *specs: tf.TensorSpec, batch_size: int 
     """A function of tensors as one of arrays, which takes them a batch at a time so that memory is bounded."""
     with TRACING:
         graph = tf.function(function, autograph=False).get_concrete_function(*specs)
+    running = threading.Lock()  # Two threads in one graph at once can crash TensorFlow.
 
     def run(*arrays: np.ndarray) -> Any:
         starts = range(0, len(arrays[0]), batch_size)
-        parts = [graph(*(tf.constant(array[start : start + batch_size]) for array in arrays)) for start in starts]
+        with running:
+            parts = [graph(*(tf.constant(array[start : start + batch_size]) for array in arrays)) for start in starts]
         return tf.nest.map_structure(lambda *each: np.concatenate(each), *parts)
 
     return run

@@ -75,7 +75,7 @@ def _seconds_a_step(model: Any, data: Any) -> Callable[[], float]:
 
     def clock() -> float:
         ends: list[float] = []
-        note = keras.callbacks.LambdaCallback(on_train_batch_end=lambda *_: ends.append(time.perf_counter()))
+        note = keras.callbacks.LambdaCallback(on_train_batch_end=lambda batch, logs: ends.append(time.perf_counter()))
         model.fit(data, steps_per_epoch=12, callbacks=[note], verbose=0)
         return (ends[11] - ends[3]) / 8
 
@@ -106,10 +106,8 @@ def fsr_training(celeba: Path, scratch: Path) -> None:
     from tf_faces import fsr, training
     from tf_faces.fsr import networks
 
-    parts = networks.small_coarse(32, 2), networks.small_parsing(32), networks.small_reconstruction(32, 3)
-    model = fsr.MultiPriorFSR.from_recipe(
-        "small", **dict(zip(("coarse", "parsing", "reconstruction"), parts, strict=True))
-    )
+    parts = {"coarse": networks.small_coarse(32, 2), "parsing": networks.small_parsing(32)}
+    model = fsr.MultiPriorFSR.from_recipe("small", reconstruction=networks.small_reconstruction(32, 3), **parts)
     model.set_precision(training.fastest_precision())
     model.compile()
     data = fsr.dataset(celeba, batch_size=16, degradation="Bic")

@@ -22,7 +22,7 @@ def _edit_each(task: str, inputs: Sequence[Path], out: str, also_read: Sequence[
     targets, done = batch.plan(inputs, out, also_read), 0
 
     def load_editor() -> batch.Editor:
-        tasks.start_tensorflow(batch.CORES // batch.WORKERS if len(targets) >= 4 * batch.WORKERS else None)
+        tasks.start_tensorflow()
         return pkgutil.resolve_name(f"tf_faces.{task}.apply:editor")(**options)
 
     for outcome in batch.edit_each(targets, load_editor, options.get("scale", 1) or 4):

@@ -18,13 +18,9 @@ TASKS = {
 }
 
 
-def start_tensorflow(threads: int | None = None) -> None:
-    """`threads` is how many one operation may use: by default, every core."""
+def start_tensorflow() -> None:
     if "tensorflow" in sys.modules:
         return
-    if threads:
-        for name in ("TF_NUM_INTRAOP_THREADS", "OPENCV_FOR_THREADS_NUM"):
-            os.environ.setdefault(name, str(threads))
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     # Its C++ libraries write to stderr as they load, before any log level applies.

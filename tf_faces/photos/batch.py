@@ -13,8 +13,8 @@ from tf_faces.photos import io
 from tf_faces.photos.io import FORMATS, file_format, list_photos
 
 Editor = Callable[[io.Photo], io.Edit]
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-WORKERS = min(CORES, 8)
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+WORKERS = min(_CORES + 1, 4)  # Each network takes one photo at a time, so more would only wait.
 _PIXELS_AT_ONCE = 50_000_000
 
 
