@@ -250,12 +250,8 @@ class AdversarialModel(keras.Model):
 
     def export(self, filepath: PathLike, verbose: bool = False) -> None:
         """Write a SavedModel for TF Serving, with the `served_networks` alone, in float32."""
-        policy = self.dtype_policy.name
-        self.set_precision("float32")
-        try:
+        with computing_in(self, "float32"):
             export.write(self, Path(filepath), verbose)
-        finally:
-            self.set_precision(policy)
 
     def compile(self, optimizer: Any = None, run_eagerly: bool = False, steps_per_execution: int = 1) -> None:
         """Give each player an optimizer: the recipe's, a copy of the one given, or its entry in a dictionary."""
