@@ -102,15 +102,17 @@ def step(celeba: Path, scratch: Path) -> None:
 
 
 def fsr_training(celeba: Path, scratch: Path) -> None:
-    """All three stages, at half the width, which learns most in so short a time. Tracing counts, but not cropping."""
+    """All three stages, at the size and rates that learn most in so short a time. Tracing counts, but not cropping."""
     from tf_faces import fsr, training
     from tf_faces.fsr import networks
+    from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
-    parts = {"coarse": networks.small_coarse(32, 2), "parsing": networks.small_parsing(32)}
-    model = fsr.MultiPriorFSR.from_recipe("small", reconstruction=networks.small_reconstruction(32, 3), **parts)
+    parts = {"coarse": networks.small_coarse(48, 2), "parsing": networks.small_parsing(48)}
+    model = fsr.MultiPriorFSR.from_recipe("small", reconstruction=networks.small_reconstruction(48, 3), **parts)
     model.set_precision(training.fastest_precision())
-    model.compile()
-    data = fsr.dataset(celeba, batch_size=16, degradation="Bic")
-    model.fit(data, epochs=1000, callbacks=[training.Budget({"generator": 3e-3}, minutes=2)], verbose=0)
+    options = {"momentum": 0.9, "adam_share": 0.1, "beta_2": 0.99, "epsilon": 1e-9, "weight_decay": 0.1}
+    model.compile(ConvMuon(4e-3, matmul_dtype_for(model.compute_dtype), **options))
+    data = fsr.dataset(celeba, batch_size=32, degradation="Bic")
+    model.fit(data, epochs=1000, callbacks=[training.Budget(model.learning_rates, minutes=2)], verbose=0)
     gain = fsr.evaluate(celeba, model, degradation="Bic")["Bic"]["psnr_gain"]
     show("fsr, trained for 2 minutes", f"{gain:+.2f} dB over bicubic, in {int(model.step.numpy()):,} steps")

@@ -3,6 +3,7 @@
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 
@@ -21,16 +22,22 @@ class ConvMuon(keras.optimizers.Adam):
     Args:
         matmul_dtype: The type in which to orthogonalise. "bfloat16" is accurate enough, where it is faster.
         momentum: That of the hidden kernels. Adversaries need less than the default.
+        adam_share: The share of the learning rate that Adam gets. Hidden kernels bear a higher rate than heads do.
     """
 
     _QUINTIC = (3.4445, -4.7750, 2.0315)
     _ADAM_SIZED = 0.2  # The RMS of Adam's typical update, so that one learning rate suits both.
 
     def __init__(
-        self, learning_rate: float = 1e-3, matmul_dtype: str = "float32", momentum: float = 0.95, **kwargs: Any
+        self,
+        learning_rate: float = 1e-3,
+        matmul_dtype: str = "float32",
+        momentum: float = 0.95,
+        adam_share: float = 1.0,
+        **kwargs: Any,
     ) -> None:
         super().__init__(learning_rate, **kwargs)
-        self.matmul_dtype, self.momentum = matmul_dtype, momentum
+        self.matmul_dtype, self.momentum, self.adam_share = matmul_dtype, momentum, adam_share
 
     def build(self, variables: list[keras.Variable]) -> None:
         super().build(variables)
@@ -39,25 +46,25 @@ class ConvMuon(keras.optimizers.Adam):
     def update_step(self, gradient: tf.Tensor, variable: tf.Variable, learning_rate: tf.Tensor) -> None:
         index = self._get_variable_index(variable)
         if not self._hidden[index]:
-            super().update_step(gradient, variable, learning_rate)
+            super().update_step(gradient, variable, self.adam_share * learning_rate)
             return
         momentum = self.momentum * self._momentums[index].value + gradient
         self.assign(self._momentums[index], momentum)
         matrix = tf.reshape(gradient + self.momentum * momentum, (-1, variable.shape[-1]))
         size = tf.cast(learning_rate, tf.float32) * (self._ADAM_SIZED * max(matrix.shape) ** 0.5)
-        self.assign_sub(variable, size * tf.reshape(self._orthogonalised(matrix), variable.shape))
+        self.assign_sub(variable, tf.reshape(self._orthogonalised(matrix, size), variable.shape))
 
-    def _orthogonalised(self, matrix: tf.Tensor) -> tf.Tensor:
-        """Newton-Schulz steps, which push every singular value towards 1."""
-        tall = matrix.shape[0] >= matrix.shape[1]
-        matrix = tf.cast(matrix * tf.math.rsqrt(2 * tf.nn.l2_loss(matrix) + 1e-24), self.matmul_dtype)
-        a, b, c = self._QUINTIC
-        identity = a * tf.eye(min(matrix.shape), dtype=matrix.dtype)
+    def _orthogonalised(self, matrix: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+        """Newton-Schulz steps, which push every singular value towards `size`."""
+        tall, (a, b, c) = matrix.shape[0] >= matrix.shape[1], self._QUINTIC
+        unit = c**0.25  # At this scale the quintic's last coefficient is 1, and a round needs only products and sums.
+        first, second = (tf.cast(x * np.eye(min(matrix.shape)), self.matmul_dtype) for x in (a, b / unit**2))
+        matrix = tf.cast(matrix * (unit * tf.math.rsqrt(2 * tf.nn.l2_loss(matrix) + 1e-24)), self.matmul_dtype)
         for _ in range(5):
             gram = tf.matmul(matrix, matrix, transpose_a=tall, transpose_b=not tall)
-            factor = identity + b * gram + c * (gram @ gram)
+            factor = first + gram @ (second + gram)
             matrix = matrix @ factor if tall else factor @ matrix
-        return tf.cast(matrix, tf.float32)
+        return size / unit * tf.cast(matrix, tf.float32)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"matmul_dtype": self.matmul_dtype, "momentum": self.momentum}
+        return super().get_config() | {name: getattr(self, name) for name in ("matmul_dtype", "momentum", "adam_share")}
