@@ -23,8 +23,8 @@ def terms(model):
 
 def test_fsrs_rows():
     def describe(model):
-        priors = [model.parsing_weight, model.attribute_weight] if "parsing" in model.generator.output else [0, 0]
-        return [*map(bool, priors), "discriminator" in model.players]
+        priors = [term in terms(model) and "parsing" in model.generator.output for term in ("parsing", "attribute")]
+        return [*priors, "discriminator" in model.players]
 
     assert described("fsr", describe) == {
         "plain residual network": [False, False, False],

@@ -21,7 +21,7 @@ def fit(model, data, optimizer=None, **options):
 
 def test_the_paper_recipe_is_as_published():
     model = MultiPriorFSR.from_recipe("paper")
-    assert (model.parsing_weight, model.attribute_weight, model.adversarial_weight) == (1, 10, 0.005)
+    assert model.term_weights == {"pixel": 1, "coarse": 1, "parsing": 1, "attribute": 10, "adversarial": 0.005}
     shapes = {name: output.shape[1:] for name, output in model.generator.output.items()}
     assert shapes == {"coarse": (64, 64, 3), "parsing": (64, 64, 13), "attributes": (40,), "restored": (128, 128, 3)}
     assert sum(isinstance(layer, keras.layers.Add) for layer in model.generator.get_layer("coarse").layers) == 12
@@ -86,7 +86,7 @@ def test_a_file_holds_the_model_and_both_optimizers(recipe, tmp_path):
     fit(model, batches(2), "adam")
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
-    assert (loaded.parsing_weight, loaded.distance, loaded.recipe) == (0.3, "rmse", recipe)
+    assert (loaded.term_weights["parsing"], loaded.distance, loaded.recipe) == (0.3, "rmse", recipe)
     for each in (model, loaded):
         each.fit(batches(1), shuffle=False, verbose=0)
     assert same(state(model), state(loaded))

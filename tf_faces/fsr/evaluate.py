@@ -1,6 +1,5 @@
 """The paper's protocol: PSNR and SSIM on the Y channel of whole 128×128 crops, beside bicubic's."""
 
-import numpy as np
 import tensorflow as tf
 
 from tf_faces import metrics
@@ -10,6 +9,7 @@ from tf_faces.fsr.data import from_crops
 from tf_faces.fsr.degradations import PUBLISHED
 from tf_faces.fsr.model import MultiPriorFSR
 from tf_faces.fsr.networks import SIZE
+from tf_faces.layers import Tensors
 from tf_faces.resample import resize
 from tf_faces.scores import Scores
 from tf_faces.training.loading import resolve
@@ -31,11 +31,11 @@ def evaluate(
 
 
 def score(model: MultiPriorFSR, data: tf.data.Dataset) -> dict[str, float]:
-    rows = []
-    for small, truth in data:
-        results = resize(small, SIZE), model.predict_on_batch(small)
-        scores = [metrics.luma_scores(truth["face"], result) for result in results]
-        rows.append(np.column_stack([each[name] for each in scores for name in ("psnr", "ssim")]))
-    table = np.concatenate(rows)
-    means = dict(zip(("bicubic_psnr", "bicubic_ssim", "psnr", "ssim"), table.mean(axis=0).tolist(), strict=True))
-    return {"faces": len(table), **means, "psnr_gain": means["psnr"] - means["bicubic_psnr"]}
+    rows = [_scores(small, truth["face"], model.predict_on_batch(small)) for small, truth in data]
+    return {"faces": sum(len(row["psnr"]) for row in rows), **metrics.means(rows)}
+
+
+def _scores(small: tf.Tensor, truth: tf.Tensor, restored: tf.Tensor) -> Tensors:
+    baseline, own = (metrics.luma_scores(truth, each) for each in (resize(small, SIZE), restored))
+    gain = own["psnr"] - baseline["psnr"]
+    return {"bicubic_psnr": baseline["psnr"], "bicubic_ssim": baseline["ssim"], **own, "psnr_gain": gain}

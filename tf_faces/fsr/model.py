@@ -28,13 +28,13 @@ class MultiPriorFSR(AdversarialModel):
         coarse, parsing, reconstruction: The generator's three networks. See `fsr.networks`. The second may be None.
         discriminator: Maps faces to logits. Dropped if `adversarial_weight` is 0.
         parsing_weight, attribute_weight, adversarial_weight: λ₁, λ₂ and λ₃ of equation 5.
-        coarse_weight: The weight of the coarse image within the pixel loss.
+        pixel_weight, coarse_weight: The weights of the restored face and of the coarse image in the pixel loss.
         distance: The pixel loss, "l1" or "rmse".
     """
 
     recipes = RECIPES
     preset_names = ("fsr", "fsr-benchmark")
-    options = ("parsing_weight", "attribute_weight", "adversarial_weight", "coarse_weight", "distance")
+    options = ("distance",)
     serving_inputs = (tf.TensorSpec((None, None, None, 3), tf.uint8, "face"),)
     serving_output = "restored"
 
@@ -49,19 +49,18 @@ class MultiPriorFSR(AdversarialModel):
         adversarial_weight: float = 0.005,
         coarse_weight: float = 1.0,
         distance: str = "l1",
+        pixel_weight: float = 1.0,
         **kwargs: Any,
     ) -> None:
         if distance not in losses.DISTANCES:
             raise InputError(f"no distance named {distance!r}; choose from {', '.join(losses.DISTANCES)}")
-        terms = ("pixel", "coarse", "parsing", "attribute", "adversarial", "discriminator")
-        super().__init__(["loss", *(f"{term}_loss" for term in terms), "psnr", "ssim"], **kwargs)
+        weights = {"pixel": pixel_weight, "coarse": coarse_weight, "parsing": parsing_weight}
+        weights |= {"attribute": attribute_weight, "adversarial": adversarial_weight}
+        names = ["loss", *(f"{term}_loss" for term in (*weights, "discriminator")), "psnr", "ssim"]
+        super().__init__(names, term_weights=weights, **kwargs)
         parts = [part for part in (coarse, parsing, reconstruction) if part]
         self.generator = chain(*parts, outputs=[name for name in STAGES if any(name in part.output for part in parts)])
         self.discriminator = discriminator if adversarial_weight else None
-        self.parsing_weight = parsing_weight
-        self.attribute_weight = attribute_weight
-        self.adversarial_weight = adversarial_weight
-        self.coarse_weight = coarse_weight
         self.distance = distance
         # `restore` must not show a 48-pixel face to a network that has only ever seen 16-pixel ones.
         self.trained_size = self.add_state("trained_size", networks.TINY)
@@ -116,24 +115,22 @@ class MultiPriorFSR(AdversarialModel):
 
     def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
         """Equation 5 as `loss`, and its terms before weighting."""
-        stages = self.stages(batch["small"], training)
+        stages, weights = self.stages(batch["small"], training), dict(self.term_weights)
         terms = {
             "pixel_loss": losses.pixel_loss(batch["face"], stages["restored"], self.distance),
             "coarse_loss": losses.pixel_loss(batch["face"], stages["coarse"], self.distance),
         }
-        loss = terms["pixel_loss"] + self.coarse_weight * terms["coarse_loss"]
-        if self.parsing_weight and "parsing" in batch.keys() & stages:
+        if weights["parsing"] and "parsing" in batch.keys() & stages:
             terms["parsing_loss"] = label_map_loss(batch["parsing"], stages["parsing"])
-            loss += self.parsing_weight * terms["parsing_loss"]
-        if self.attribute_weight and "attributes" in batch.keys() & stages:
+        if weights["attribute"] and "attributes" in batch.keys() & stages:
             terms["attribute_loss"] = losses.attribute_loss(batch["attributes"], stages["attributes"])
-            loss += self.attribute_weight * terms["attribute_loss"]
         if self.discriminator:
             on_real = self.discriminator(batch["face"], training=training)
             on_restored = self.discriminator(stages["restored"], training=training)
             terms["adversarial_loss"] = judged_real(on_restored)
             terms["discriminator_loss"] = judged_real(on_real) + judged_fake(on_restored)
-            loss += self.adversarial_weight * self.adversary_ready() * terms["adversarial_loss"]
+            weights["adversarial"] *= self.adversary_ready()
+        loss = sum(weight * terms[f"{term}_loss"] for term, weight in weights.items() if f"{term}_loss" in terms)
         return {"loss": loss} | terms, stages["restored"]
 
     def preview(self, data: Any) -> Tensors:
