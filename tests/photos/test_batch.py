@@ -58,6 +58,16 @@ def test_a_mask_in_the_folder_is_no_photo_to_edit(tmp_path):
     assert list(plan([tmp_path], str(tmp_path / "out"), [tmp_path / "mask.png"])) == [tmp_path / "a.png"]
 
 
+@pytest.mark.parametrize(("count", "scale", "busy"), [(1, 1, False), (8, 1, True), (8, 2000, False)])
+def test_only_many_small_photos_keep_the_cores_busy(count, scale, busy, monkeypatch):
+    monkeypatch.setattr("tf_faces.photos.batch._CORES", 2)
+    targets, told = {Path(f"{place}.png"): Path(f"out/{place}.png") for place in range(count)}, []
+    for source in targets:
+        io.write(io.Photo(np.zeros((2, 2, 3), np.uint8)), source)
+    list(edit_each(targets, lambda answer: told.append(answer) or (lambda photo: io.Edit(photo, 1)), scale))
+    assert told == [busy]
+
+
 def test_each_result_goes_to_its_own_file_and_is_told_in_order():
     def editor(photo):
         grey = int(photo.pixels[0, 0, 0])
@@ -69,7 +79,7 @@ def test_each_result_goes_to_its_own_file_and_is_told_in_order():
     for grey in (1, 2, 3, 4, 6, 7, 8):
         io.write(io.Photo(np.full((2, 2, 3), grey, np.uint8)), f"{grey}.png")
     targets = {Path(f"{grey}.png"): Path(f"out/{grey}.png") for grey in range(1, 9)}
-    told = list(edit_each(targets, lambda: editor))
+    told = list(edit_each(targets, lambda cores_are_busy: editor))
     assert [str(each)[0] for each in told] == list("12345678")
     assert [str(each).split(": ")[1][:9] for each in told if isinstance(each, InputError)] == ["out of me", "no such f"]
     written = {int(file.stem): io.read(file).pixels.max() for file in Path("out").iterdir()}

@@ -21,8 +21,8 @@ def _edit_each(task: str, inputs: Sequence[Path], out: str, also_read: Sequence[
 
     targets, done = batch.plan(inputs, out, also_read), 0
 
-    def load_editor() -> batch.Editor:
-        tasks.start_tensorflow()
+    def load_editor(cores_are_busy: bool) -> batch.Editor:
+        tasks.start_tensorflow(cores_are_busy)
         return pkgutil.resolve_name(f"tf_faces.{task}.apply:editor")(**options)
 
     for outcome in batch.edit_each(targets, load_editor, options.get("scale", 1) or 4):

@@ -18,9 +18,13 @@ TASKS = {
 }
 
 
-def start_tensorflow() -> None:
+def start_tensorflow(cores_are_busy: bool = False) -> None:
+    """If the caller's own threads keep the cores busy, to share each operation between them only wastes time."""
     if "tensorflow" in sys.modules:
         return
+    if cores_are_busy:
+        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+        os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     # Its C++ libraries write to stderr as they load, before any log level applies.

@@ -46,12 +46,12 @@ def plan(inputs: Sequence[Path], destination: str, also_read: Sequence[Path] = (
 
 
 def edit_each(
-    targets: Mapping[Path, Path], load_editor: Callable[[], Editor], scale: int = 1
+    targets: Mapping[Path, Path], load_editor: Callable[[bool], Editor], scale: int = 1
 ) -> Iterator[str | InputError]:
     """Edit and write each photo, and yield in order what became of it. One that fails does not stop the rest.
 
-    The editor is loaded once a photo has been read, so that a wrong name does not wait for TensorFlow. `scale` is the
-    most that it enlarges by.
+    The editor is loaded once a photo has been read, so that a wrong name does not wait for TensorFlow. It is told
+    whether the photos are enough to keep every core busy by themselves. `scale` is the most that it enlarges by.
     """
     editor, pending = None, deque[tuple[Future[str | InputError], int]]()
     pool = ThreadPoolExecutor(WORKERS)
@@ -68,9 +68,11 @@ def edit_each(
                 pending and pixels + sum(size for _, size in pending) > _PIXELS_AT_ONCE
             ):
                 yield pending.popleft()[0].result()
-            # The first goes alone, since it builds the networks.
-            size, editor = pixels if editor else _PIXELS_AT_ONCE, editor or load_editor()
-            pending.append((pool.submit(_edited, editor, photo, target), size))
+            if editor is None:
+                steadily_at_once = min(WORKERS, len(targets) // 4, _PIXELS_AT_ONCE // pixels // 2)
+                editor = load_editor(steadily_at_once >= _CORES)
+                pixels = _PIXELS_AT_ONCE  # The first goes alone, since it builds the networks.
+            pending.append((pool.submit(_edited, editor, photo, target), pixels))
             del photo
         for future, _ in pending:
             yield future.result()

@@ -39,21 +39,24 @@ def resize(pixels: np.ndarray, width: int, height: int, method: int = Image.Resa
 
 
 def enlarge(pixels: np.ndarray, factor: int) -> np.ndarray:
-    """A bicubic `resize` by a whole factor. OpenCV does the larger pass several times faster, with Pillow's weights."""
+    """A bicubic `resize` of RGB by a whole factor. OpenCV does it several times faster, with Pillow's weights."""
     height, width = pixels.shape[:2]
     if factor == 1:
         return pixels.copy()
-    if height < 4:
+    if min(height, width) < 4:
         return resize(pixels, width * factor, height * factor)
-    wide = resize(pixels, width * factor, height)
-    impulse = np.eye(9, 1, -4, np.float32)
-    taps = resize(impulse, 1, 9 * factor).reshape(9, factor)[6:1:-1]
-    rows = np.empty((height, factor, *wide.shape[1:]), np.uint8)
+    return _taller(cv2.transpose(_taller(cv2.transpose(pixels), factor)), factor)
+
+
+def _taller(pixels: np.ndarray, factor: int) -> np.ndarray:
+    height, width = pixels.shape[:2]
+    taps = resize(np.eye(9, 1, -4, np.float32), 1, 9 * factor).reshape(9, factor)[6:1:-1]
+    rows = np.empty((height, factor, *pixels.shape[1:]), np.uint8)
     for phase in range(factor):
-        cv2.filter2D(wide, -1, taps[:, [phase]], rows[:, phase], delta=1e-4)  # Halves round up.
-    top, bottom = (resize(edge, width * factor, 4 * factor).reshape(rows[:4].shape) for edge in (wide[:4], wide[-4:]))
+        cv2.filter2D(pixels, -1, taps[:, [phase]], rows[:, phase], delta=1e-4)  # Halves round up.
+    top, bottom = (resize(edge, width, 4 * factor).reshape(rows[:4].shape) for edge in (pixels[:4], pixels[-4:]))
     rows[:2], rows[-2:] = top[:2], bottom[-2:]
-    return rows.reshape(-1, *wide.shape[1:])
+    return rows.reshape(-1, *pixels.shape[1:])
 
 
 def is_grey(pixels: np.ndarray) -> bool:

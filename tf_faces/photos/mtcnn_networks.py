@@ -46,6 +46,12 @@ def _linear(x: tf.Tensor, kernel: np.ndarray, bias: np.ndarray) -> tf.Tensor:
 
 def _activated(x: tf.Tensor, slopes: np.ndarray, pooling: tuple[int, str] | None) -> tf.Tensor:
     """PReLU and pooling. A slope over 1 is dearer to apply, but keeps the order of values, and so can come last."""
-    x = tf.maximum(x, x * np.minimum(slopes, 1))
+    x = tf.maximum(x, _times(x, np.minimum(slopes, 1)))
     x = tf.nn.max_pool2d(x, pooling[0], 2, pooling[1]) if pooling else x
-    return tf.minimum(x, x * slopes.clip(1)) if slopes.max() > 1 else x
+    return tf.minimum(x, _times(x, slopes.clip(1))) if slopes.max() > 1 else x
+
+
+def _times(x: tf.Tensor, slopes: np.ndarray) -> tf.Tensor:
+    """A CPU broadcasts a whole row of pixels several times faster than one pixel's channels."""
+    row = tf.tile(slopes, [tf.shape(x)[2] if len(x.shape) == 4 else 1])
+    return tf.reshape(tf.reshape(x, (-1, tf.size(row))) * row, tf.shape(x))
