@@ -58,11 +58,22 @@ def test_every_face_of_a_group_is_restored_and_the_rest_is_only_enlarged():
 def test_tiles_reassemble_exactly():
     model = tiny_fsr()  # Its last layer starts at zero, so that it returns the bicubic enlargement.
     model.trained_size.assign(128)
+    model.step.assign(1)
     head = model.generator.get_layer("reconstruction").get_layer("restored_head")
     head.bias.assign(head.bias + 4 * 40 / 255)  # And now 40 grey levels more.
     for side, scale in ((70, 4), (150, 2)):
         small = shrunk(portrait(), side) // 2 + 20
         assert psnr(fsr.restore(small, scale, aligned=True, model=model) - 40, shrunk(small, side * scale)) > 48
+
+
+def test_the_sharpener_stands_in_for_the_preset_until_that_is_fine_tuned():
+    model, small = fsr.MultiPriorFSR.from_preset(), shrunk(portrait()[40:190, 55:205], 101)
+    head = model.generator.get_layer("reconstruction").get_layer("restored_head")
+    head.bias.assign(head.bias + 1)  # So that this model's own work shows.
+    shipped = fsr.restore(small, 4, aligned=True)
+    assert np.array_equal(fsr.restore(small, 4, aligned=True, model=model), shipped)
+    model.step.assign(1)
+    assert fsr.restore(small, 4, aligned=True, model=model).mean() > shipped.mean() + 30
 
 
 def test_a_large_face_keeps_its_own_detail():
@@ -90,11 +101,12 @@ def test_the_default_scale_stays_under_24_megapixels(side, scale):
     assert len(fsr.restore(shrunk(portrait(), side))) == side * scale
 
 
-def test_grey_and_alpha_are_kept():
-    grey = shrunk(portrait(), 48)[..., [1, 1, 1]]
+@pytest.mark.parametrize("side", [48, 240])
+def test_grey_and_alpha_are_kept(side):
+    grey = shrunk(portrait(), side)[..., [1, 1, 1]]
     result = fsr.restore_photo(Photo(grey, alpha=grey[..., 0])).photo
     assert np.ptp(result.pixels, axis=-1).max() == 0
-    assert np.array_equal(result.alpha, shrunk(grey[..., 0], 192))
+    assert np.array_equal(result.alpha, shrunk(grey[..., 0], 4 * side))
 
 
 def test_what_hides_under_transparency_makes_no_halo():

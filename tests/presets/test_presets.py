@@ -16,6 +16,7 @@ def test_every_preset_is_small_and_has_a_card():
         "ipgan",
         "inpaint",
         "locator",
+        "sharpener",
         "tgan",
         *MultiPriorFSR.preset_names,
     }

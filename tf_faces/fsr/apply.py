@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 from numbers import Integral
 from typing import Any
@@ -14,6 +14,7 @@ from PIL import Image
 
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
+from tf_faces.fsr import sharpener
 from tf_faces.fsr.model import MultiPriorFSR
 from tf_faces.fsr.networks import SIZE, TILE
 from tf_faces.photos import crop, io
@@ -27,6 +28,7 @@ DEFAULT_OUTPUT_PIXELS = 24_000_000
 LARGEST_FRAME = 320  # A larger face has all the detail that the network could give it.
 _OWN_ERROR = 1.0  # About what the network gets wrong, in grey levels, where there is nothing to restore.
 _STRIDE = 28  # From tile to tile, at most.
+_LARGEST_TILED = TILE + _STRIDE  # Past this, the sharpener does as well as the preset.
 
 
 def restore(
@@ -47,7 +49,10 @@ def restore(
             on its long side.
         min_face: The smallest face to look for, in pixels. By default, 3% of the short side.
     """
-    return restore_photo(photo, scale, model=model, aligned=aligned, min_face=min_face).photo.pixels
+    photo, network = io.read(photo), resolve(MultiPriorFSR, model)
+    if _is_preset(network):
+        _warm_up(network)
+    return restore_photo(photo, scale, model=network, aligned=aligned, min_face=min_face).photo.pixels
 
 
 def restore_photo(
@@ -110,26 +115,39 @@ def _takes_any_size(model: MultiPriorFSR) -> bool:
     return float(model.trained_size.numpy()) == SIZE
 
 
+def _is_preset(model: MultiPriorFSR) -> bool:
+    """Only the preset `fsr` takes any size without having trained. Once fine-tuned, it does all the work itself."""
+    return _takes_any_size(model) and not model.step.numpy()
+
+
+@lru_cache(maxsize=1)
+def _warm_up(model: MultiPriorFSR) -> None:
+    """Trace both networks, so that no later photo has to, whatever the size of its faces."""
+    for side in (TILE, _LARGEST_TILED + 1):
+        _restored(model, np.zeros((side, side, 3), np.uint8))
+
+
 def _restored(model: MultiPriorFSR, region: np.ndarray) -> np.ndarray:
     """A square region restored, at whatever size the network gives it."""
-    faces = region[None].astype(np.float32) / 255
-    if not _takes_any_size(model):
-        restored = _from_fixed_size(model, faces)
-    elif len(region) <= TILE:
-        restored = _predict(model, faces)[0]
+    if len(region) > _LARGEST_TILED and _is_preset(model):
+        restored = sharpener.pretrained()(region)
     else:
-        restored = _in_tiles(model, faces[0])
-    if crop.is_grey(region):
-        restored = restored.mean(axis=-1, keepdims=True).repeat(3, axis=-1)
-    return cv2.convertScaleAbs(restored, alpha=255)
+        restored = cv2.convertScaleAbs(_by_model(model, region.astype(np.float32) / 255), alpha=255)
+    return cv2.transform(restored, np.full((3, 3), 1 / 3)) if crop.is_grey(region) else restored
+
+
+def _by_model(model: MultiPriorFSR, face: np.ndarray) -> np.ndarray:
+    if not _takes_any_size(model):
+        return _from_fixed_size(model, face[None])
+    return _predict(model, face[None])[0] if len(face) <= TILE else _in_tiles(model, face)
 
 
 def _predict(model: MultiPriorFSR, faces: np.ndarray) -> np.ndarray:
     """In mixed precision where that is faster, which changes no pixel by more than about a grey level."""
-    return model.traced(_sharpened, tf.TensorSpec((None, None, None, 3)), policy=fastest_precision())(faces)
+    return model.traced(_called, tf.TensorSpec((None, None, None, 3)), policy=fastest_precision())(faces)
 
 
-def _sharpened(model: MultiPriorFSR, faces: tf.Tensor) -> tf.Tensor:
+def _called(model: MultiPriorFSR, faces: tf.Tensor) -> tf.Tensor:
     return model(faces)
 
 

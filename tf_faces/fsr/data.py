@@ -17,7 +17,7 @@ from tf_faces.priors import parser
 from tf_faces.resample import as_float
 
 DEGRADATIONS = (*degradations.PUBLISHED, "photo")
-_MAP_SIZE = FRAME // 2
+MAP_SIZE = FRAME // 2
 
 
 def dataset(
@@ -50,11 +50,7 @@ def from_crops(
 ) -> tf.data.Dataset:
     """`dataset` for faces chosen by hand, from several sources for instance."""
     names = _checked(degradation)
-    table = {
-        "file": tf.constant([face.file for face in faces]),
-        "large_file": tf.constant([face.large_file if face.large else "" for face in faces]),
-        "parsing_file": tf.constant(parser.label(faces)),
-    }
+    table = file_table(faces) | {"parsing_file": tf.constant(parser.label(faces))}
     if any(face.example.attributes for face in faces):
         unknown = np.full(len(ATTRIBUTES), -1, np.int8).tobytes()
         flags = b"".join(face.example.attributes or unknown for face in faces)
@@ -70,6 +66,11 @@ def from_crops(
 
     stream = Stream(table, example, batch_size, seed, fingerprint(faces))
     return stream.dataset(training)
+
+
+def file_table(faces: Sequence[Crop]) -> Tensors:
+    large = [face.large_file if face.large else "" for face in faces]
+    return {"file": tf.constant([face.file for face in faces]), "large_file": tf.constant(large)}
 
 
 def _checked(degradation: str | Sequence[str]) -> list[str]:
@@ -89,18 +90,18 @@ def _framed(row: Tensors, seed: tf.Tensor, training: bool) -> Tensors:
     span = FRAME / WIDE
     view = augment.random_view(seed, span, shift=0.012) if training else augment.View(0.0, 0.0, span, span, 0.0)
     return _truth(
-        row, view.slice(read_crop(row["file"]), FRAME), view.slice(parser.read_map(row["parsing_file"]), _MAP_SIZE)
+        row, view.slice(read_crop(row["file"]), FRAME), view.slice(parser.read_map(row["parsing_file"]), MAP_SIZE)
     )
 
 
 def _loosely_framed(row: Tensors, seed: tf.Tensor) -> Tensors:
     view = augment.random_view(seed, FRAME / WIDE, shift=0.035, zoom=0.17, tilt=10)
     face = view.sample(read_crop(row["file"]), FRAME)
-    return _truth(row, face, view.sample(parser.read_map(row["parsing_file"]), _MAP_SIZE, "NEAREST"))
+    return _truth(row, face, view.sample(parser.read_map(row["parsing_file"]), MAP_SIZE, "NEAREST"))
 
 
-def _close_up(row: Tensors, seed: tf.Tensor) -> Tensors:
-    """Part of a face, like the tiles in which `restore` takes a large one.
+def close_up(row: Tensors, seed: tf.Tensor) -> tuple[tf.Tensor, augment.View]:
+    """Part of a face, like the tiles in which `restore` takes a large one, and where in the crop it lies.
 
     Those magnified past their own resolution are soft, and teach the model to leave a soft photo soft.
     """
@@ -114,8 +115,12 @@ def _close_up(row: Tensors, seed: tf.Tensor) -> Tensors:
         lambda: view.sample(read_crop(row["large_file"], 2 * WIDE), FRAME),
         lambda: view.slice(read_crop(row["large_file"], 2 * WIDE), FRAME),
     ]
-    face = tf.switch_case(tf.cast(large, tf.int32) + tf.cast(sharp, tf.int32), ways)
-    truth = _truth(row, face, view.sample(parser.read_map(row["parsing_file"]), _MAP_SIZE, "NEAREST"))
+    return tf.switch_case(tf.cast(large, tf.int32) + tf.cast(sharp, tf.int32), ways), view
+
+
+def _close_up(row: Tensors, seed: tf.Tensor) -> Tensors:
+    face, view = close_up(row, seed)
+    truth = _truth(row, face, view.sample(parser.read_map(row["parsing_file"]), MAP_SIZE, "NEAREST"))
     return truth | ({"attributes": -tf.ones_like(truth["attributes"])} if "attributes" in truth else {})
 
 
@@ -124,8 +129,8 @@ def _photo_example(row: Tensors, seed: tf.Tensor, training: bool) -> tuple[tf.Te
         truth = _framed(row, seed, training)
         return degradations.photo(truth["face"], seed), truth
     zoomed, loose = tf.unstack(tf.random.stateless_uniform([2], branch(seed, 7)))
-    close_up = zoomed < tf.where(row["large_file"] != "", 0.55, 0.18)
+    is_close = zoomed < tf.where(row["large_file"] != "", 0.55, 0.18)
     framings = [lambda: _framed(row, seed, training), lambda: _loosely_framed(row, seed), lambda: _close_up(row, seed)]
-    truth = tf.switch_case(tf.where(close_up, 2, tf.cast(loose < 0.65, tf.int32)), framings)
+    truth = tf.switch_case(tf.where(is_close, 2, tf.cast(loose < 0.65, tf.int32)), framings)
     truth["face"] = augment.vary_colour(truth["face"], seed)
-    return degradations.photo(truth["face"], seed, close_up), truth
+    return degradations.photo(truth["face"], seed, is_close), truth

@@ -55,10 +55,16 @@ def _matrices() -> tuple[np.ndarray, np.ndarray]:
 
 
 def photo(face: tf.Tensor, seed: tf.Tensor, close_up: tf.Tensor | bool = False) -> tf.Tensor:
+    """A `thumbnail`, enlarged to 128×128 again so that faces of all sizes share a batch."""
+    small, side = thumbnail(face, seed, close_up)
+    return filtered(small, tf.gather(_matrices()[1], side - _SMALLEST))
+
+
+def thumbnail(face: tf.Tensor, seed: tf.Tensor, close_up: tf.Tensor | bool = False) -> tuple[tf.Tensor, tf.Tensor]:
     """What real photos do to a face: shrink it to 12–32 pixels, and nearly half the time blur, add noise or compress.
 
-    The result is enlarged to 128×128 again, so that faces of all sizes share a batch. A `close_up` is one tile
-    of a large face. It gets no blur, or the model would learn to sharpen every photo that was soft to begin with.
+    Returns it padded to 32×32, and its side. A `close_up` is one tile of a large face. It gets no blur, or the model
+    would learn to sharpen every photo that was soft to begin with.
     """
     draws = tf.unstack(tf.random.stateless_uniform([11], branch(seed, 4)))
     kind, size, shrinker, spoilt, blurred, blur, noisy, noise, grain, compressed, quality = draws
@@ -68,8 +74,7 @@ def photo(face: tf.Tensor, seed: tf.Tensor, close_up: tf.Tensor | bool = False) 
 
     sigma = (0.2 + 0.5 * blur) * SIZE / tf.cast(side, tf.float32)
     shares = tf.cumsum([share for share, *_ in _SHRINKERS[:-1]])
-    down, up = _matrices()
-    sharp = tf.gather_nd(down, [tf.reduce_sum(tf.cast(shrinker > shares, tf.int32)), side - _SMALLEST])
+    sharp = tf.gather_nd(_matrices()[0], [tf.reduce_sum(tf.cast(shrinker > shares, tf.int32)), side - _SMALLEST])
     is_blurred = spoilt & (blurred < 0.18) & tf.logical_not(close_up)
     small = filtered(face, tf.cond(is_blurred, lambda: sharp @ blurring_matrix(SIZE, sigma, taps=41), lambda: sharp))
 
@@ -78,7 +83,7 @@ def photo(face: tf.Tensor, seed: tf.Tensor, close_up: tf.Tensor | bool = False) 
     small = quantised(small + speckle * tf.where(spoilt & (noisy < 0.65), (1 + 31 * noise**2) / 255, 0.0))
     compress = partial(_jpeg, small, side, tf.cast(96 - 70 * quality**1.5, tf.int32), seed)
     small = tf.cond(spoilt & (compressed < 0.5), compress, lambda: small)
-    return filtered(tf.ensure_shape(small, (TILE, TILE, 3)), tf.gather(up, side - _SMALLEST))
+    return tf.ensure_shape(small, (TILE, TILE, 3)), side
 
 
 def _jpeg(image: tf.Tensor, side: tf.Tensor, quality: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
