@@ -63,6 +63,15 @@ def test_the_text_decides_the_skin():
     assert look("yellow skin and black hair").hue > look("rosy skin and black hair").hue + 5
 
 
+def test_a_users_own_model_is_rendered_with_its_present_weights():
+    model = sketch2face.TGAN.from_preset()
+    before = sketch2face.render(drawing(), TEXT, aligned=True, model=model)
+    assert psnr(before, sketch2face.render(drawing(), TEXT, aligned=True)) > 45
+    head = model.generator.get_layer("picture_head")
+    head.kernel.assign(0 * head.kernel)
+    assert np.ptp(sketch2face.render(drawing(), TEXT, aligned=True, model=model)) == 0
+
+
 def test_unknown_words_are_reported():
     with pytest.warns(UserWarning, match="words: violet, eyes$"):
         sketch2face.render(drawing(), "Black hair, violet eyes", aligned=True)

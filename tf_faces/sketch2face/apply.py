@@ -1,6 +1,6 @@
 """From a drawing and a text to a portrait."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from tf_faces.photos import crop, io
 from tf_faces.photos.batch import Editor
 from tf_faces.photos.detect import smallest_face
 from tf_faces.photos.head import Head
+from tf_faces.precision import fastest_precision
 from tf_faces.sketch2face import scans
 from tf_faces.sketch2face.locate import find_heads
 from tf_faces.sketch2face.model import TGAN
@@ -65,7 +66,7 @@ def render_photo(
     """`render`, with the count of heads, and the warning as `note`."""
     if isinstance(sketch, np.ndarray) and sketch.ndim == 2:
         sketch = np.dstack([sketch] * 3)
-    network, drawing = resolve(TGAN, model), io.read(sketch)
+    network, drawing = _resolved(model), io.read(sketch)
     unknown, min_face = unknown_words(network, text), min_face and smallest_face(drawing.pixels, min_face)
     grey = scans.dark_on_light(drawing)
     height, width = grey.shape
@@ -93,20 +94,31 @@ def render_photo(
 
 def editor(model: PathLike | None, **options: Any) -> Editor:
     """`render_photo` for a batch, with the model loaded once."""
-    network = resolve(TGAN, model)
+    network = _resolved(model)
     unknown_words(network, options["text"])  # So that too long a text is one error, and not one for each file.
     return partial(render_photo, model=network, **options)
 
 
+def _resolved(model: TGAN | PathLike | None) -> TGAN:
+    network = resolve(TGAN, model)
+    _renderer(network, fixed=network is not model)  # The user cannot train a model that they only named.
+    return network
+
+
 def heads_in(model: TGAN, white: np.ndarray, min_face: float | None = None) -> tuple[list[Head], bool]:
-    return find_heads(white, lambda guesses: _portraits(model, white, guesses, _PLAIN_TEXT), min_face)
+    return find_heads(white, lambda guess: _portraits(model, white, [guess], _PLAIN_TEXT)[0], min_face)
 
 
 def _portraits(model: TGAN, white: np.ndarray, heads: Sequence[Head], text: str) -> np.ndarray:
     paper = cv2.copyMakeBorder(white, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(255,))  # What a cut repeats.
     cuts = [scans.full_strength(head._replace(centre=head.centre + 1).cut(paper, model.size)) for head in heads]
-    run = model.traced(_rendered, tf.TensorSpec((None, model.size, model.size)), tf.TensorSpec((None,), tf.string))
-    return np.rint(255 * run(np.stack(cuts), [text.encode(errors="replace")] * len(heads))).astype(np.uint8)
+    results = _renderer(model)(np.stack(cuts), [text.encode(errors="replace")] * len(heads))
+    return np.rint(255 * results).astype(np.uint8)
+
+
+def _renderer(model: TGAN, fixed: bool = False) -> Callable[..., np.ndarray]:
+    specs = tf.TensorSpec((None, model.size, model.size)), tf.TensorSpec((None,), tf.string)
+    return model.traced(_rendered, *specs, policy=fastest_precision(), fixed=fixed)
 
 
 def _rendered(model: TGAN, sketches: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:

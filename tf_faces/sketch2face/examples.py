@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -106,7 +105,7 @@ def _backdrop(side: int) -> np.ndarray:
 
 
 def _read(file: str, mode: int = cv2.IMREAD_GRAYSCALE) -> np.ndarray:
-    return np.asarray(cv2.imdecode(np.frombuffer(Path(file).read_bytes(), np.uint8), mode))
+    return np.asarray(cv2.imdecode(np.fromfile(file, np.uint8), mode))
 
 
 def _mixed(under: np.ndarray, over: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from tf_faces.photos.crop import resize
-from tf_faces.photos.detect import LENIENT, Face, detect
+from tf_faces.photos.detect import LENIENT, THRESHOLDS, Face, detect
 from tf_faces.photos.head import Head
 from tf_faces.sketch2face.scans import FAINTEST_INK, full_strength
 
-Render = Callable[[Sequence[Head]], np.ndarray]
+Render = Callable[[Head], np.ndarray]
 _VIEW = 640
 _SURE, _PLAUSIBLE = 0.95, 0.5
 _SMALLEST_SHARE = 0.06
@@ -35,28 +35,37 @@ def find_heads(sketch: np.ndarray, render: Render, min_face: float | None = None
     (faces,) = detect([tinted], smallest, thresholds=LENIENT)
     seen = [(face.confidence, Head.of(Face(face.box / zoom, face.landmarks / zoom, 0))) for face in faces]
 
-    doubtful = [head for confidence, head in seen if _PLAUSIBLE < confidence <= _SURE]
-    if not min_face:  # Those that would be dropped below are not worth rendering.
-        least = max((head.side / _LESSER for confidence, head in seen if confidence > _SURE), default=0)
-        doubtful = [head for head in doubtful if head.side > least]
-    heads = [head for confidence, head in seen + _rendered(doubtful, render) if confidence > _SURE]
-    largest = max((head.side for head in heads), default=0)
-    heads = _apart([head for head in heads if min_face or head.side > largest / _LESSER])
-    if len(heads) > 1 or largest > max(width for _, _, width, _ in boxes) / 5:
+    heads = _kept([head for confidence, head in seen if confidence > _SURE], min_face)
+    for guess in (head for confidence, head in seen if _PLAUSIBLE < confidence <= _SURE):
+        if _kept([*heads, guess], min_face)[-1] is guess:  # Otherwise it is not worth rendering.
+            confidence, head = _rendered(guess, render)
+            heads = _kept([*heads, head], min_face) if confidence > _SURE else heads
+    if len(heads) > 1 or (heads and heads[0].side > max(width for _, _, width, _ in boxes) / 5):
         return sorted(heads, key=lambda head: head.centre[0]), True
 
-    best, guesses = None, [head for _, head in seen[:3]] + [head for box in boxes for head in _heads_in(*box)]
-    for _ in range(2):
-        # The generator makes a face of many things, so of two that are both sure, take the larger.
-        ranked = sorted(_rendered(guesses, render), key=lambda each: -each[0] - 0.02 * math.log(each[1].side))
-        best, guesses = ranked[0] if ranked else best, [head for _, head in ranked[:3]]
-    return ([best[1]], best[0] > _SURE) if best else (_heads_in(*boxes[0])[:1], False)
+    best = _likeliest([head for _, head in seen[:3]] + [head for box in boxes for head in _heads_in(*box)], render)
+    if not best[0]:
+        return _heads_in(*boxes[0])[:1], False
+    again = _rendered(best[1], render)  # Now that it is framed as in training.
+    confidence, head = again if again[0] else best
+    return [head], confidence > _SURE
 
 
-def _apart(heads: Sequence[Head]) -> list[Head]:
-    kept: list[Head] = []
+def _likeliest(guesses: Sequence[Head], render: Render) -> tuple[float, Head]:
+    """The generator makes a face of many things, so take the largest guess that gives a sure one, or else the best."""
+    found = []
+    for guess in sorted(guesses, key=lambda head: -head.side):
+        found.append(_rendered(guess, render))
+        if found[-1][0] > _SURE:
+            break
+    return max(found, key=lambda each: each[0])
+
+
+def _kept(heads: Sequence[Head], min_face: float | None) -> list[Head]:
+    """Without those that lie on an earlier one or, unless a smallest face was given, are much smaller than another."""
+    least, kept = 0 if min_face else max((head.side for head in heads), default=0) / _LESSER, list[Head]()
     for head in heads:
-        if all(math.dist(head.centre, other.centre) > 0.35 * other.side for other in kept):
+        if head.side > least and all(math.dist(head.centre, other.centre) > 0.35 * other.side for other in kept):
             kept.append(head)
     return kept
 
@@ -77,18 +86,12 @@ def _heads_in(left: float, top: float, width: float, height: float) -> list[Head
     return [Head(np.array([left + width / 2, top + 0.45 * side]), side, 0.0) for side in sides]
 
 
-def _rendered(guesses: Sequence[Head], render: Render) -> list[tuple[float, Head]]:
-    """For each guess whose result may show a face: MTCNN's confidence, and the head moved onto that face."""
-    if not guesses:
-        return []
-    results = render(guesses)
-    return [
-        (faces[0].confidence, _moved(guess, faces[0], results.shape[1]))
-        for guess, faces in zip(guesses, detect(list(results), min_share=0.25, thresholds=LENIENT), strict=True)
-        if faces and faces[0].confidence > _PLAUSIBLE
-    ]
-
-
-def _moved(guess: Head, face: Face, size: int) -> Head:
-    within = Head.of(face)
-    return Head(guess.place(within.centre / size), guess.side * within.side / size, guess.tilt + within.tilt)
+def _rendered(guess: Head, render: Render) -> tuple[float, Head]:
+    """MTCNN's confidence that the guess's result shows a face, and the head moved onto that face. If none, 0."""
+    result = render(guess)
+    (faces,) = detect([result], min_share=0.3, thresholds=(*THRESHOLDS[:2], _PLAUSIBLE))
+    if not faces:
+        return 0, guess
+    within, size = Head.of(faces[0]), len(result)
+    moved = Head(guess.place(within.centre / size), guess.side * within.side / size, guess.tilt + within.tilt)
+    return faces[0].confidence, moved

@@ -9,6 +9,7 @@ from tf_faces.photos.io import Photo
 FAINTEST_INK = 235
 _THUMBNAIL = 160
 _PAPER_GRAIN = 0.04
+_INK = np.linspace(1, 0, 256, dtype=np.float32)  # By grey level.
 
 
 def dark_on_light(drawing: Photo) -> np.ndarray:
@@ -93,12 +94,13 @@ def _beyond(sheet: np.ndarray) -> np.ndarray:
     """255 on the table, which is outside the hull of a mask."""
     table = np.full(sheet.shape, 255 * sheet.any(), np.uint8)
     if sheet.any():
-        cv2.fillConvexPoly(table, cv2.convexHull(cv2.findNonZero(sheet)), (0,))
+        outlines, _ = cv2.findContours(sheet, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.fillConvexPoly(table, cv2.convexHull(np.vstack(outlines)), (0,))
     return cv2.dilate(table, _square(3))
 
 
 def full_strength(sketch: np.ndarray) -> np.ndarray:
     """A uint8 head as floats, with faint pencil darkened until its darkest hundredth is nearly black."""
-    ink, counts = np.linspace(1, 0, 256, dtype=np.float32), cv2.calcHist([sketch], [0], None, [256], [0, 256])
-    darkest = ink[np.searchsorted(counts.cumsum(), sketch.size // 100, "right")]
-    return cv2.LUT(sketch, 1 - np.minimum(ink * np.float32(0.85 / max(darkest, 0.1)), 1))
+    counts = cv2.calcHist([sketch], [0], None, [256], [0, 256])
+    darkest = _INK[np.searchsorted(counts.cumsum(), sketch.size // 100, "right")]
+    return cv2.LUT(sketch, 1 - np.minimum(_INK * np.float32(0.85 / max(darkest, 0.1)), 1))

@@ -239,13 +239,17 @@ class AdversarialModel(keras.Model):
         self.train_function = self.test_function = self.predict_function = None
 
     def traced(
-        self, function: Callable[..., Any], *specs: tf.TensorSpec, policy: str = "float32"
+        self, function: Callable[..., Any], *specs: tf.TensorSpec, policy: str = "float32", fixed: bool = False
     ) -> Callable[..., Any]:
-        """`function(self, *tensors)` for `inference`, traced once at that precision, whatever the model's own."""
+        """`function(self, *tensors)` for `inference`, traced once at that precision, whatever the model's own.
+
+        If `fixed` at that time, it is faster, but blind to any later change of the weights.
+        """
         with TRACING:
             if function.__qualname__ not in self._traced:
+                weights = self.preset_weights if fixed else ()
                 with computing_in(self, policy):
-                    self._traced[function.__qualname__] = traced(partial(function, self), *specs)
+                    self._traced[function.__qualname__] = traced(partial(function, self), *specs, fixed=weights)
             return self._traced[function.__qualname__]
 
     def export(self, filepath: PathLike, verbose: bool = False) -> None:
