@@ -8,6 +8,7 @@ from PIL import Image
 from tests.support import portrait, psnr, shrunk, tiny_fsr
 from tf_faces import fsr
 from tf_faces.errors import InputError, NoFaceError
+from tf_faces.fsr import sharpener
 from tf_faces.photos.io import Photo
 
 FACE = np.s_[70:170, 85:175]
@@ -58,7 +59,6 @@ def test_every_face_of_a_group_is_restored_and_the_rest_is_only_enlarged():
 def test_tiles_reassemble_exactly():
     model = tiny_fsr()  # Its last layer starts at zero, so that it returns the bicubic enlargement.
     model.trained_size.assign(128)
-    model.step.assign(1)
     head = model.generator.get_layer("reconstruction").get_layer("restored_head")
     head.bias.assign(head.bias + 4 * 40 / 255)  # And now 40 grey levels more.
     for side, scale in ((70, 4), (150, 2)):
@@ -66,14 +66,13 @@ def test_tiles_reassemble_exactly():
         assert psnr(fsr.restore(small, scale, aligned=True, model=model) - 40, shrunk(small, side * scale)) > 48
 
 
-def test_the_sharpener_stands_in_for_the_preset_until_that_is_fine_tuned():
+def test_the_sharpener_stands_in_for_the_preset_only_while_that_has_its_own_weights():
     model, small = fsr.MultiPriorFSR.from_preset(), shrunk(portrait()[40:190, 55:205], 101)
+    sharpened = sharpener.pretrained()(small)
+    assert psnr(fsr.restore(small, 4, aligned=True, model=model), sharpened) > 55
     head = model.generator.get_layer("reconstruction").get_layer("restored_head")
-    head.bias.assign(head.bias + 1)  # So that this model's own work shows.
-    shipped = fsr.restore(small, 4, aligned=True)
-    assert np.array_equal(fsr.restore(small, 4, aligned=True, model=model), shipped)
-    model.step.assign(1)
-    assert fsr.restore(small, 4, aligned=True, model=model).mean() > shipped.mean() + 30
+    head.bias.assign(head.bias + 1)
+    assert fsr.restore(small, 4, aligned=True, model=model).mean() > sharpened.mean() + 30
 
 
 def test_a_large_face_keeps_its_own_detail():

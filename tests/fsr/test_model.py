@@ -30,8 +30,9 @@ def test_the_paper_recipe_is_as_published():
     assert (float(adam.learning_rate), adam.beta_1, adam.beta_2) == pytest.approx((1e-4, 0.5, 0.99))
 
 
-def test_the_total_is_equation_5():
-    model = tiny_fsr()
+@pytest.mark.parametrize(("options", "pixel"), [({}, 0.1), ({"pixel_weight": 3}, 0.3)])
+def test_the_total_is_equation_5(options, pixel):
+    model = tiny_fsr(**options)
     model.discriminator.set_weights([np.zeros_like(weight) for weight in model.discriminator.get_weights()])
     truth = {
         "face": tf.zeros((1, 128, 128, 3)),
@@ -47,7 +48,7 @@ def test_the_total_is_equation_5():
     model.stages = lambda *_: stages
     terms, _ = model.loss_terms(truth | {"small": None})
     assert terms["loss"].numpy()[0] == pytest.approx(
-        0.1 + 0.2 + np.log(13) + 10 * np.log(2) + 0.005 * np.log(2), rel=1e-5
+        pixel + 0.2 + np.log(13) + 10 * np.log(2) + 0.005 * np.log(2), rel=1e-5
     )
     assert terms["discriminator_loss"].numpy()[0] == pytest.approx(2 * np.log(2), rel=1e-5)
 

@@ -2,21 +2,24 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from itertools import product
 from numbers import Integral
 from typing import Any
+from weakref import WeakSet
 
 import cv2
 import numpy as np
 import tensorflow as tf
 from PIL import Image
 
+from tf_faces import presets
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
 from tf_faces.fsr import sharpener
 from tf_faces.fsr.model import MultiPriorFSR
 from tf_faces.fsr.networks import SIZE, TILE
+from tf_faces.inference import TRACING
 from tf_faces.photos import crop, io
 from tf_faces.photos.batch import Editor
 from tf_faces.photos.detect import find_faces
@@ -28,7 +31,8 @@ DEFAULT_OUTPUT_PIXELS = 24_000_000
 LARGEST_FRAME = 320  # A larger face has all the detail that the network could give it.
 _OWN_ERROR = 1.0  # About what the network gets wrong, in grey levels, where there is nothing to restore.
 _STRIDE = 28  # From tile to tile, at most.
-_LARGEST_TILED = TILE + _STRIDE  # Past this, the sharpener does as well as the preset.
+_LARGEST_TILED = TILE + _STRIDE  # Past this, the sharpener does about as well as the preset.
+_WARMED_UP = WeakSet[MultiPriorFSR]()
 
 
 def restore(
@@ -49,10 +53,7 @@ def restore(
             on its long side.
         min_face: The smallest face to look for, in pixels. By default, 3% of the short side.
     """
-    photo, network = io.read(photo), resolve(MultiPriorFSR, model)
-    if _is_preset(network):
-        _warm_up(network)
-    return restore_photo(photo, scale, model=network, aligned=aligned, min_face=min_face).photo.pixels
+    return restore_photo(photo, scale, model=model, aligned=aligned, min_face=min_face).photo.pixels
 
 
 def restore_photo(
@@ -70,6 +71,7 @@ def restore_photo(
     size = round(width * factor), round(height * factor)
     io.check_size(f"{photo.name} at --scale {factor:g}", *size, remedy="choose a smaller scale")
     network = resolve(MultiPriorFSR, model)
+    _warm_up(network)
     if photo.alpha is not None and factor > 1:
         photo = replace(photo, pixels=crop.bleed(photo.pixels, photo.alpha))
 
@@ -116,15 +118,16 @@ def _takes_any_size(model: MultiPriorFSR) -> bool:
 
 
 def _is_preset(model: MultiPriorFSR) -> bool:
-    """Only the preset `fsr` takes any size without having trained. Once fine-tuned, it does all the work itself."""
-    return _takes_any_size(model) and not model.step.numpy()
+    return not model.step.numpy() and presets.matches("fsr", model.preset_weights)
 
 
-@lru_cache(maxsize=1)
 def _warm_up(model: MultiPriorFSR) -> None:
-    """Trace both networks, so that no later photo has to, whatever the size of its faces."""
-    for side in (TILE, _LARGEST_TILED + 1):
-        _restored(model, np.zeros((side, side, 3), np.uint8))
+    """Trace both of the preset's networks, so that no later photo has to, whatever the size of its faces."""
+    with TRACING:
+        if model not in _WARMED_UP and _is_preset(model):
+            for side in (TILE, _LARGEST_TILED + 1):
+                _restored(model, np.zeros((side, side, 3), np.uint8))
+            _WARMED_UP.add(model)
 
 
 def _restored(model: MultiPriorFSR, region: np.ndarray) -> np.ndarray:

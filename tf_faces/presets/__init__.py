@@ -1,6 +1,7 @@
 """Shipped weights: float16 arrays in a network's own order, with a card for each beside this file."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from tf_faces.errors import InputError
 from tf_faces.files import replacing
 
 FOLDER = Path(__file__).parent
+_COMPARED = 3
 
 
 def load(name: str, weights: Sequence[Any]) -> None:
@@ -22,6 +24,17 @@ def load(name: str, weights: Sequence[Any]) -> None:
         raise InputError(f"the preset {name!r} does not fit these networks; use from_recipe to change a network")
     for weight, array in zip(weights, arrays, strict=True):
         weight.assign(array.astype(weight.dtype))
+
+
+def matches(name: str, weights: Sequence[Any]) -> bool:
+    """Whether weights are still the preset's. It goes by the last few, which training moves and are quick to read."""
+    return all(map(np.array_equal, _last_arrays(name), (weight.numpy() for weight in weights[-_COMPARED:])))
+
+
+@cache
+def _last_arrays(name: str) -> list[np.ndarray]:
+    with np.load(FOLDER / f"{name}.npz", allow_pickle=False) as archive:
+        return [archive[key] for key in archive.files[-_COMPARED:]]
 
 
 def save(file: Path, weights: Sequence[Any]) -> None:
