@@ -6,9 +6,10 @@ from functools import partial
 from itertools import product
 from numbers import Integral
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakKeyDictionary
 
 import cv2
+import keras
 import numpy as np
 import tensorflow as tf
 from PIL import Image
@@ -32,7 +33,7 @@ LARGEST_FRAME = 320  # A larger face has all the detail that the network could g
 _OWN_ERROR = 1.0  # About what the network gets wrong, in grey levels, where there is nothing to restore.
 _STRIDE = 28  # From tile to tile, at most.
 _LARGEST_TILED = TILE + _STRIDE  # Past this, the sharpener does about as well as the preset.
-_WARMED_UP = WeakSet[MultiPriorFSR]()
+_WARMED_UP = WeakKeyDictionary[MultiPriorFSR, list[keras.Variable]]()  # With its weights, which are slow to list.
 
 
 def restore(
@@ -118,7 +119,7 @@ def _takes_any_size(model: MultiPriorFSR) -> bool:
 
 
 def _is_preset(model: MultiPriorFSR) -> bool:
-    return not model.step.numpy() and presets.matches("fsr", model.preset_weights)
+    return not model.step.numpy() and presets.matches("fsr", _WARMED_UP.get(model) or model.preset_weights)
 
 
 def _warm_up(model: MultiPriorFSR) -> None:
@@ -127,7 +128,7 @@ def _warm_up(model: MultiPriorFSR) -> None:
         if model not in _WARMED_UP and _is_preset(model):
             for side in (TILE, _LARGEST_TILED + 1):
                 _restored(model, np.zeros((side, side, 3), np.uint8))
-            _WARMED_UP.add(model)
+            _WARMED_UP[model] = model.preset_weights
 
 
 def _restored(model: MultiPriorFSR, region: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from tf_faces.precision import fastest_precision, set_precision
 
 ZOOM = 4
 _UNIT = 64  # In grey levels. A power of two, so that bfloat16 holds every pixel exactly.
-_SIDE_STEP = 16  # Few sizes, since oneDNN builds and keeps a kernel for each.
+_SIDE_STEP = 8  # Few sizes, since oneDNN builds and keeps a kernel for each.
 
 
 def network() -> keras.Model:
@@ -38,9 +38,8 @@ def pretrained() -> Callable[[np.ndarray], np.ndarray]:
     model = network()
     presets.load("sharpener", model.weights)
     set_precision(model, fastest_precision())
-    run = traced(
-        lambda pixels: tf.cast(change_by(model, pixels), tf.float32), tf.TensorSpec((None, None, None, 3), tf.uint8)
-    )
+    spec = tf.TensorSpec((None, None, None, 3), tf.uint8)
+    run = traced(lambda pixels: tf.cast(change_by(model, pixels), tf.float32), spec, fixed=model.weights)
 
     def sharpened(region: np.ndarray) -> np.ndarray:
         side = len(region)

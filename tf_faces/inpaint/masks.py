@@ -66,7 +66,7 @@ def _places(side: int) -> tuple[tf.Tensor, tf.Tensor]:
 def _inside(across: tf.Tensor, down: tf.Tensor, half_size: tf.Tensor, rounding: tf.Tensor | float) -> tf.Tensor:
     """A box round the origin, with corners from square (0) to fully round (1)."""
     radius = rounding * tf.reduce_min(half_size)
-    beyond = [tf.nn.relu(tf.abs(place) - half_size[axis] + radius) for axis, place in enumerate((across, down))]
+    beyond = [tf.nn.relu(tf.abs(place) - (half_size[axis] - radius)) for axis, place in enumerate((across, down))]
     return tf.square(beyond[0]) + tf.square(beyond[1]) <= tf.square(radius)
 
 
@@ -80,7 +80,7 @@ def region(
     x, y = (place - eyes[axis] for axis, place in enumerate(_places(side)))
     low, high = tf.unstack(tf.reshape(edges, (2, 2)))
     centre = (low + high) / 2
-    sideways, downwards = (x * axis[0] + y * axis[1] - centre[index] for index, axis in enumerate((across, down)))
+    sideways, downwards = (x * axis[0] - centre[index] + y * axis[1] for index, axis in enumerate((across, down)))
     return _inside(sideways, downwards, (high - low) / 2, rounding)
 
 

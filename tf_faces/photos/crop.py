@@ -1,5 +1,6 @@
 """Squares of a picture: cutting them out, and blending them back."""
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -50,13 +51,17 @@ def enlarge(pixels: np.ndarray, factor: int) -> np.ndarray:
 
 def _taller(pixels: np.ndarray, factor: int) -> np.ndarray:
     height, width = pixels.shape[:2]
-    taps = resize(np.eye(9, 1, -4, np.float32), 1, 9 * factor).reshape(9, factor)[6:1:-1]
     rows = np.empty((height, factor, *pixels.shape[1:]), np.uint8)
     for phase in range(factor):
-        cv2.filter2D(pixels, -1, taps[:, [phase]], rows[:, phase], delta=1e-4)  # Halves round up.
+        cv2.filter2D(pixels, -1, _bicubic_taps(factor)[:, [phase]], rows[:, phase], delta=1e-4)  # Halves round up.
     top, bottom = (resize(edge, width, 4 * factor).reshape(rows[:4].shape) for edge in (pixels[:4], pixels[-4:]))
     rows[:2], rows[-2:] = top[:2], bottom[-2:]
     return rows.reshape(-1, *pixels.shape[1:])
+
+
+@cache
+def _bicubic_taps(factor: int) -> np.ndarray:
+    return resize(np.eye(9, 1, -4, np.float32), 1, 9 * factor).reshape(9, factor)[6:1:-1]
 
 
 def is_grey(pixels: np.ndarray) -> bool:

@@ -212,7 +212,7 @@ def _inspect(
     for start in range(0, max(1, len(jobs)), _PATCHES_PER_CALL):
         patches = [pyramid.patch(box, side) for pyramid, box in jobs[start : start + _PATCHES_PER_CALL]]
         # Few batch sizes, since oneDNN builds and keeps a kernel for each.
-        batch = np.zeros((_rounded_up(max(1, len(patches)), 4 if len(patches) < 32 else 16), side, side, 3), np.uint8)
+        batch = np.zeros((_rounded_up(max(1, len(patches)), 4 if len(patches) < 64 else 16), side, side, 3), np.uint8)
         batch[: len(patches)] = np.reshape(patches, (-1, side, side, 3))
         results.append([output[: len(patches)] for output in network(name)(batch)])
     ends = np.cumsum([len(own) for own in boxes])[:-1]
