@@ -1,6 +1,6 @@
 """Time every feature beside its baseline, with peak memory. Run it on an idle Linux machine.
 
-CELEBA is CelebA's folder. PARTS are all of them by default, which takes about 25 minutes on two cores.
+CELEBA is CelebA's folder. PARTS are all of them by default, which takes about 30 minutes on two cores.
 """
 
 import subprocess

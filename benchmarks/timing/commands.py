@@ -71,4 +71,5 @@ def folder(celeba: Path, scratch: Path) -> None:
 
 
 def long_folder(celeba: Path, scratch: Path) -> None:
-    _folder(celeba, scratch, "inpaint", 10_000)
+    for name in ("inpaint", "sketch2face"):
+        _folder(celeba, scratch, name, 10_000)
