@@ -14,11 +14,15 @@ FOLDER = Path(__file__).parent
 _COMPARED = 3
 
 
-def load(name: str, weights: Sequence[Any]) -> None:
+def _opened(name: str) -> np.lib.npyio.NpzFile:
     file = FOLDER / f"{name}.npz"
     if not file.exists():
         raise InputError(f"{file}: the preset's weights are missing; install tf-faces again")
-    with np.load(file, allow_pickle=False) as archive:
+    return np.load(file, allow_pickle=False)
+
+
+def load(name: str, weights: Sequence[Any]) -> None:
+    with _opened(name) as archive:
         arrays = list(archive.values())
     if [array.shape for array in arrays] != [tuple(weight.shape) for weight in weights]:
         raise InputError(f"the preset {name!r} does not fit these networks; use from_recipe to change a network")
@@ -33,7 +37,7 @@ def matches(name: str, weights: Sequence[Any]) -> bool:
 
 @cache
 def _last_arrays(name: str) -> list[np.ndarray]:
-    with np.load(FOLDER / f"{name}.npz", allow_pickle=False) as archive:
+    with _opened(name) as archive:
         return [archive[key] for key in archive.files[-_COMPARED:]]
 
 
