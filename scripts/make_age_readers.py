@@ -88,7 +88,7 @@ def main(data: Path, out: Path | None, steps: int) -> None:
         for half, name in enumerate(NAMES):
             own = [face for face, its_half in zip(faces, halves, strict=True) if its_half == half]
             print(f"{name}: {len(own):,} faces")
-            presets.save(out / f"{name}.npz", train(own, steps, half).weights)
+            presets.save(out / f"{name}.npz", {"age": train(own, steps, half)})
         presets.FOLDER = out
     score(data)
 

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import click
 import keras
 
-from tf_faces import presets
 from tf_faces.aging import HQGM, IPGAN
 from tf_faces.aging.data import from_crops, load_aged
 from tf_faces.aging.model import AgingModel
@@ -73,7 +72,7 @@ def main(data: Path, out: Path) -> None:
             list(filter(plainly_of_its_age, faces)) if stage.plain_ages else faces, True, stage.batch_size, seed=seed
         )
         run.train(model, training, validation, out / stage.name, {}, minutes=stage.minutes, optimizer=optimizers)
-        presets.save(out / f"{stage.name}.npz", model.preset_weights)
+        model.save_preset(out / f"{stage.name}.npz")
         before = model
 
 

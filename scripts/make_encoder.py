@@ -11,7 +11,7 @@ from tf_faces.priors import backbones
 @click.command(help=__doc__)
 @click.option("-o", "--out", type=click.Path(path_type=Path), required=True, help="The .npz to write.")
 def main(out: Path) -> None:
-    presets.save(out, backbones.resnet18(blocks=backbones.SHIPPED_BLOCKS).weights)
+    presets.save(out, {"encoder": backbones.resnet18(blocks=backbones.SHIPPED_BLOCKS)})
 
 
 if __name__ == "__main__":

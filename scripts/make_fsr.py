@@ -9,7 +9,6 @@ from typing import NamedTuple
 import click
 import keras
 
-from tf_faces import presets
 from tf_faces.datasets import celebamask
 from tf_faces.datasets.cache import crop_faces, load_faces
 from tf_faces.fsr import MultiPriorFSR
@@ -53,7 +52,7 @@ def main(data: Path, out: Path) -> None:
         validation = from_crops(held_out, False, 32, "Bic")
         options = {"minutes": stage.minutes, "optimizer": {"generator": optimizer}}
         run.train(model, training, validation, out / stage.name, {"degradation": stage.degradation}, **options)
-        presets.save(out / f"{stage.name}.npz", model.preset_weights)
+        model.save_preset(out / f"{stage.name}.npz")
         weights = model.generator.get_weights()
 
 

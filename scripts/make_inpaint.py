@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import click
 import keras
 
-from tf_faces import presets
 from tf_faces.datasets import celebamask
 from tf_faces.datasets.cache import Crop, crop_faces, load_faces
 from tf_faces.datasets.celeba import ATTRIBUTES
@@ -64,7 +63,7 @@ def main(data: Path, out: Path) -> None:
             [face for face in faces for _ in range(copies(face) if stage.chosen else 1)], True, 32, seed=seed
         )
         run.train(model, training, validation, out / stage.name, {}, stage.steps, optimizer={"generator": optimizer})
-        presets.save(out / f"{stage.name}.npz", model.preset_weights)
+        model.save_preset(out / f"{stage.name}.npz")
         before = model.generator.get_weights()
 
 

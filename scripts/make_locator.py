@@ -16,8 +16,9 @@ from tf_faces.aging.data import load_aged
 from tf_faces.datasets import augment
 from tf_faces.datasets.cache import FRAME, WIDE, Crop, fingerprint, load_faces
 from tf_faces.datasets.stream import Stream, branch
-from tf_faces.inpaint import locator, masks
+from tf_faces.inpaint import masks
 from tf_faces.inpaint.data import aligned_view
+from tf_faces.priors import locator
 from tf_faces.scores import as_markdown
 from tf_faces.training import fastest_precision
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
@@ -117,9 +118,9 @@ def main(data: Path, out: Path | None, steps: int) -> None:
         rate = keras.optimizers.schedules.PolynomialDecay(3e-3, steps, 0)
         model.compile(ConvMuon(rate, matmul_dtype_for(model.compute_dtype), weight_decay=0.1), loss, jit_compile=False)
         model.fit(stream(faces).from_step(0), epochs=10, steps_per_epoch=steps // 10, shuffle=False, verbose=2)
-        presets.save(out, model.weights)
+        presets.save(out, {"locator": model})
     else:
-        presets.load("locator", model.weights)
+        model = presets.network("locator")
     groups = {"CelebA": load_faces(data / "celeba", "validation", limit=1000)}
     for face in load_aged(data / "fairface", "test"):
         groups.setdefault(face.example.kind.partition(" ")[2], []).append(face)

@@ -70,7 +70,7 @@ def score(model: keras.Model, data: Path) -> None:
 def main(data: Path, out: Path | None, steps: int) -> None:
     model = train(data, steps) if out else parser.pretrained()
     if out:
-        presets.save(out, model.weights)
+        presets.save(out, {"parser": model})
     score(model, data)
 
 

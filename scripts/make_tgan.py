@@ -12,7 +12,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_faces import presets, sketch2face
+from tf_faces import sketch2face
 from tf_faces.aging.data import load_aged
 from tf_faces.sketch2face.colours import measure_crops
 from tf_faces.sketch2face.data import balanced, from_examples
@@ -54,7 +54,7 @@ def make_fairer(model: sketch2face.TGAN, sources: Sources, data: Path, out: Path
     for optimizer in optimizers.values():
         optimizer.learning_rate = FAIR_RATE
     run.train(model, training, None, out / "fairer", {}, FAIR_STEPS, optimizer=optimizers)
-    presets.save(out / "tgan.npz", model.preset_weights)
+    model.save_preset(out / "tgan.npz")
 
 
 @click.command(help=__doc__)

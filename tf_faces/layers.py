@@ -82,6 +82,28 @@ class AddPlace(keras.Layer):
 
 
 @keras.saving.register_keras_serializable("tf_faces")
+class SelfAttention(keras.Layer):
+    """Lets every place of a map or a sequence read every other. Its channels are the queries, keys and values."""
+
+    def __init__(self, heads: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.heads = heads
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        places, width = x.shape[1:-1], x.shape[-1] // 3
+        split = tf.reshape(x, (-1, places.num_elements(), 3, self.heads, width // self.heads))
+        queries, keys, values = tf.unstack(tf.transpose(split, (2, 0, 3, 1, 4)))
+        shares = tf.nn.softmax(tf.matmul(queries * keys.shape[-1] ** -0.5, keys, transpose_b=True))
+        return tf.reshape(tf.transpose(shares @ values, (0, 2, 1, 3)), (-1, *places, width))
+
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return *shape[:-1], shape[-1] // 3
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"heads": self.heads}
+
+
+@keras.saving.register_keras_serializable("tf_faces")
 class SumToZero(keras.constraints.Constraint):
     """Makes a layer's outputs sum to zero at each pixel, so that its ReLUs cannot all fall silent.
 

@@ -14,6 +14,14 @@ def as_float(pixels: tf.Tensor) -> tf.Tensor:
     return tf.image.convert_image_dtype(pixels, tf.float32)
 
 
+def check_side(pictures: tf.Tensor, side: int, name: str) -> None:
+    if tuple(pictures.shape[1:]) != (side, side, 3):
+        raise InputError(
+            f"{name} must be {side}×{side} RGB for this model, got a batch of shape {pictures.shape}; "
+            f"pass size={side} to the task's dataset"
+        )
+
+
 def resize(images: tf.Tensor, side: int | tf.Tensor, method: str = "bicubic") -> tf.Tensor:
     """Resize to a square as PIL and MATLAB do. TensorFlow's default is not antialiased."""
     if isinstance(side, int) and tuple(images.shape[-3:-1]) == (side, side):

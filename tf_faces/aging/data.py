@@ -14,6 +14,7 @@ from tf_faces.datasets.cache import FRAME, Crop, fingerprint, found_faces
 from tf_faces.datasets.stream import Stream, branch, read_crop
 from tf_faces.files import PathLike
 from tf_faces.layers import Tensors
+from tf_faces.portraits import data as portraits
 from tf_faces.priors import age, parser
 from tf_faces.resample import as_float
 
@@ -29,6 +30,7 @@ def dataset(
     older_partners: bool = False,
     limit: int | None = None,
     seed: int = 0,
+    size: int = FRAME,
 ) -> tf.data.Dataset:
     """Batches of `({"face", "age"}, {"other_age", "parsing"})` from a public dataset or a folder of photos.
 
@@ -40,8 +42,9 @@ def dataset(
             same on each pass.
         older_partners: Pair as IPGAN's paper does: no partner is younger, and its face comes too, as `other_face`.
         limit: Use only so many faces.
+        size: 128, or 256 for the `large` recipe, which leaves small faces out.
     """
-    return from_crops(load_aged(path, split, limit), split == "train", batch_size, older_partners, seed)
+    return from_crops(load_aged(path, split, limit), split == "train", batch_size, older_partners, seed, size)
 
 
 def load_aged(path: PathLike, split: str, limit: int | None = None) -> list[Crop]:
@@ -64,21 +67,20 @@ def rarity(faces: Sequence[Crop]) -> np.ndarray:
 
 
 def from_crops(
-    faces: Sequence[Crop], training: bool, batch_size: int, older_partners: bool = False, seed: int = 0
+    faces: Sequence[Crop],
+    training: bool,
+    batch_size: int,
+    older_partners: bool = False,
+    seed: int = 0,
+    size: int = FRAME,
 ) -> tf.data.Dataset:
     """`dataset` for faces chosen by hand, from several sources for instance."""
-    faces = list(faces)
-    weights = rarity(faces)
-    files, bands = tf.constant([face.file for face in faces]), tf.constant(_ages(faces))
+    is_large = portraits.is_large(size)
+    faces = portraits.large_enough(faces) if is_large else list(faces)
+    weights, bands = rarity(faces), tf.constant(_ages(faces))
     order, ends, spans = _partners(faces, weights, older_partners)
-    table = {"file": files, "band": bands, "parsing_file": tf.constant(parser.label(faces)), "span": spans}
-
-    def view(seed: tf.Tensor) -> augment.View:
-        return augment.head_view(seed, shift=0.012, zoom=0.07, tilt=3) if training else augment.head_view()
-
-    def head(file: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
-        pixels = as_float(view(seed).sample(read_crop(file), FRAME))
-        return augment.vary_colour(pixels, seed) if training else pixels
+    files = portraits.table(faces) if is_large else _files(faces)
+    table, head = files | {"band": bands, "span": spans}, portraits.example if is_large else _head
 
     def example(row: Tensors, seed: tf.Tensor) -> tuple[Tensors, Tensors]:
         draws = tf.random.stateless_uniform([4], branch(seed, 3), dtype=tf.float64)
@@ -86,16 +88,26 @@ def from_crops(
         # Of two, the further in age, since a partner of the same age teaches little.
         candidates = tf.gather(order, tf.searchsorted(ends, _within(row["span"], draws[2:])))
         partner = candidates[tf.argmax(tf.abs(tf.gather(bands, candidates)[:, 0] - row["band"][0]))]
-        truth = {
-            "other_age": _within(bands[partner], other if training else 0.5),
-            "parsing": view(seed).sample(parser.read_map(row["parsing_file"]), MAP_SIZE, "NEAREST")[..., 0],
-        }
+        seen = head(row, seed, training)
+        truth = {"other_age": _within(bands[partner], other if training else 0.5), "parsing": seen["parsing"]}
         if older_partners:
-            truth["other_face"] = head(files[partner], branch(seed, 16))
-        return {"face": head(row["file"], seed), "age": _within(row["band"], own if training else 0.5)}, truth
+            other_row = {name: column[partner] for name, column in files.items()}
+            truth["other_face"] = head(other_row, branch(seed, 16), training)["face"]
+        return {"face": seen["face"], "age": _within(row["band"], own if training else 0.5)}, truth
 
     stream = Stream(table, example, batch_size, seed, fingerprint(faces), weights)
     return stream.dataset(training)
+
+
+def _files(faces: Sequence[Crop]) -> Tensors:
+    return {"file": tf.constant([face.file for face in faces]), "parsing_file": tf.constant(parser.label(faces))}
+
+
+def _head(row: Tensors, seed: tf.Tensor, training: bool) -> Tensors:
+    view = augment.head_view(seed, shift=0.012, zoom=0.07, tilt=3) if training else augment.head_view()
+    face = as_float(view.sample(read_crop(row["file"]), FRAME))
+    parsing = view.sample(parser.read_map(row["parsing_file"]), MAP_SIZE, "NEAREST")[..., 0]
+    return {"face": augment.vary_colour(face, seed) if training else face, "parsing": parsing}
 
 
 def _partners(faces: Sequence[Crop], weights: np.ndarray, older: bool) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:

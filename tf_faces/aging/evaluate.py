@@ -6,6 +6,7 @@ from tf_faces import metrics
 from tf_faces.aging.apply import MODELS, edits
 from tf_faces.aging.data import from_crops, load_aged
 from tf_faces.aging.model import AgingModel
+from tf_faces.aging.networks import SIZE, as_heads
 from tf_faces.files import PathLike
 from tf_faces.priors import age, identity
 from tf_faces.scores import Scores
@@ -19,7 +20,8 @@ def evaluate(
     path: PathLike, model: AgingModel | PathLike | None = None, split: str = "test", limit: int | None = 1000
 ) -> Scores:
     """Scores on `limit` faces of a split. A row for which there are no faces is left out."""
-    network, judged = resolve(MODELS, model), Judged(path, split, limit)
+    network = resolve(MODELS, model)
+    judged = Judged(path, split, limit, network.size)
     everyone = np.arange(len(judged.faces))
     rows = {
         "raw, own age": (everyone, None, True),
@@ -45,11 +47,11 @@ def redrawn(model: AgingModel, faces: np.ndarray, ages: float | np.ndarray, raw:
 class Judged:
     """A split's `faces` and `ages`, with the judge's `readings` of them."""
 
-    def __init__(self, path: PathLike, split: str, limit: int | None) -> None:
+    def __init__(self, path: PathLike, split: str, limit: int | None, size: int = SIZE) -> None:
         identity.networks()
-        batches = [inputs for inputs, _ in from_crops(load_aged(path, split, limit), False, 64)]
+        batches = [inputs for inputs, _ in from_crops(load_aged(path, split, limit), False, 64, size=size)]
         self.faces, self.ages = (np.concatenate([batch[name] for batch in batches]) for name in ("face", "age"))
-        self.readings = age.estimate(self.faces, age.JUDGE)
+        self.readings = age.estimate(as_heads(self.faces), age.JUDGE)
         self._embeddings: dict[int, np.ndarray] = {}
 
     def aged(self, first: int, last: int) -> np.ndarray:
@@ -66,7 +68,7 @@ class Judged:
         """For the faces at these places, taken to the `target` age or, for None, each to its own."""
         before, readings = self.faces[sources], self.readings[sources]
         after = redrawn(model, before, self.ages[sources] if target is None else target, raw)
-        read, same = age.estimate(after, age.JUDGE), self.distances(sources, after) < identity.SAME_PERSON
+        read, same = age.estimate(as_heads(after), age.JUDGE), self.distances(sources, after) < identity.SAME_PERSON
         values = {"same_person": same, "age_before": readings, "age_after": read}
         if target is None:
             values["moved"] = np.abs(read - readings)

@@ -36,6 +36,11 @@ def index(ages: tf.Tensor, groups: Sequence[int]) -> tf.Tensor:
     return tf.reduce_sum(tf.cast(tf.floor(ages)[:, None] > np.array(groups, np.float32), tf.int32), axis=1)
 
 
+def age_of(labels: tf.Tensor, groups: Sequence[int]) -> tf.Tensor:
+    """The age that each of `labels` stands for."""
+    return tf.reduce_sum(tf.cast(labels, tf.float32) * middles(groups), axis=-1)
+
+
 def labels(ages: tf.Tensor, groups: Sequence[int], blend: bool) -> tf.Tensor:
     """One-hot or, with `blend`, shared between the two groups whose middles the age lies between."""
     if not blend:

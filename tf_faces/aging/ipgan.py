@@ -1,6 +1,7 @@
 """Identity-preserving face aging (Tang)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import keras
@@ -11,9 +12,12 @@ from tf_faces.aging.groups import FIVE_GROUPS
 from tf_faces.aging.model import AgingModel
 from tf_faces.aging.recipes import IPGAN_RECIPES
 from tf_faces.layers import Tensors, call_by_name, frozen
+from tf_faces.portraits import losses as lifelike
 from tf_faces.training import replicas
 from tf_faces.training.adversarial import DISCRIMINATOR_WARM_UP_STEPS, Logs
 from tf_faces.training.losses import example_mean, input_gradient, judged_fake, judged_real
+
+Losses = tuple[tf.Tensor | None, tf.Tensor]
 
 
 @keras.saving.register_keras_serializable("tf_faces")
@@ -29,12 +33,13 @@ class IPGAN(AgingModel):
         jitter: Not in the paper. The discriminator's view shifts by up to so many pixels, which hides its grid.
         lazy_period: L_image and R1 each need a pass of their own, so compute them only at every so many steps.
         warm_up: The steps for which the discriminator alone learns ages. In fine-tuning, at least 200.
+        hair_weight: Not in the paper. The weight of `losses.hair_loss`.
 
     The rest are `AgingModel`'s.
     """
 
     recipes = IPGAN_RECIPES
-    preset_names = ("ipgan",)
+    preset_names = ("ipgan", "ipgan-large")
     options = ("gate", "smoothness", "jitter", "lazy_period", "warm_up", *AgingModel.options)
 
     def __init__(
@@ -57,12 +62,14 @@ class IPGAN(AgingModel):
         groups: Sequence[int] = FIVE_GROUPS,
         blend: bool = False,
         sagging_weight: float = 0.0,
+        hair_weight: float = 0.0,
         **kwargs: Any,
     ) -> None:
         weights = {"adversarial": adversarial_weight, "feature": feature_weight, "image": image_weight}
         weights |= {
             "keeping": keeping_weight,
             "greying": greying_weight,
+            "hair": hair_weight,
             "sagging": sagging_weight,
             "parsing": parsing_weight,
             "age": age_weight,
@@ -71,6 +78,18 @@ class IPGAN(AgingModel):
         super().__init__(frozen(encoder), decoder, discriminator, weights, groups, blend, ["gate_open"], **kwargs)
         self.gate, self.smoothness, self.jitter = gate, smoothness, jitter
         self.lazy_period, self.warm_up = lazy_period, warm_up
+
+    @property
+    def _judges_portraits(self) -> bool:
+        return bool(self.discriminator) and "features" in self.discriminator.input
+
+    @property
+    def loss_networks(self) -> dict[str, Callable[[], keras.Model]]:
+        return super().loss_networks | lifelike.loss_networks(False, self._judges_portraits)
+
+    @property
+    def _needs_parsing(self) -> bool:
+        return super()._needs_parsing or self._judges_portraits
 
     def resting(self, step: int) -> frozenset[str]:
         warm_up = max(self.warm_up, DISCRIMINATOR_WARM_UP_STEPS * self.fine_tuning) if self.discriminator else 0
@@ -94,23 +113,38 @@ class IPGAN(AgingModel):
     def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
         own, other = self.label(batch["age"]), self.label(batch["other_age"])
         source = self.encode(batch["face"])
-        on_photos = self._loss_on_photos(source, batch, training) if self.discriminator else None
-        if not self.due("generator"):
-            return {"discriminator_loss": on_photos}, batch["face"]
-
         decode = self.decoding(source, training)
-        rebuilt, decoded = decode(own)["aged"], decode(other)
-        aged = self.encode(decoded["aged"])
-        on_aged = self._verdicts(aged, training) if self.discriminator else None
-        terms = self.weighted(
-            adversarial=lambda: losses.judged(judged_real, on_aged, other),
-            feature=lambda: losses.euclidean(source["z"], aged["z"]),
-            **{"image": lambda: losses.pixel_loss(batch["face"], rebuilt)} if self.due("lazy terms") else {},
-            **self.guides(batch, lambda: decoded),
-        )
+        decoded = cache(lambda: decode(other))
+        aged = cache(lambda: self.encode(decoded()["aged"]))
+        fooling, terms = None, {}
         if self.discriminator:
-            terms["discriminator_loss"] = on_photos + losses.judged(judged_fake, on_aged, other)
-        return terms, rebuilt
+            contest = self._portrait_contest if self._judges_portraits else self._contest
+            fooling, terms["discriminator_loss"] = contest(source, aged, batch, training)
+        if not self.due("generator"):
+            return terms, batch["face"]
+
+        rebuilt = decode(own)["aged"]
+        return terms | self.weighted(
+            adversarial=lambda: fooling,
+            feature=lambda: losses.euclidean(source["z"], aged()["z"]),
+            **{"image": lambda: losses.pixel_loss(batch["face"], rebuilt)} if self.due("lazy terms") else {},
+            **self.guides(batch, decoded),
+        ), rebuilt
+
+    def _contest(self, source: Tensors, aged: Callable[[], Tensors], batch: Tensors, training: bool) -> Losses:
+        """L_GAN, as the generator's loss and the discriminator's. While the generator rests, only photos are judged."""
+        on_photos = self._loss_on_photos(source, batch, training)
+        if not self.due("generator"):
+            return None, on_photos
+        on_aged, other = self._verdicts(aged(), training), self.label(batch["other_age"])
+        return losses.judged(judged_real, on_aged, other), on_photos + losses.judged(judged_fake, on_aged, other)
+
+    def _portrait_contest(self, source: Tensors, aged: Callable[[], Tensors], batch: Tensors, training: bool) -> Losses:
+        """The same three inputs under a hinge loss. DINOv2 sees the face alone, or it would judge the haircut."""
+        where = losses.bare_skin(batch["parsing"], self.size)
+        judges = lifelike.Judges(self.loss_network, source["face"], aged()["face"], where, lifelike.FACE_OVAL)
+        labels = {"real": self.label(batch["age"]), "fake": self.label(batch["other_age"])}
+        return judges.contest(self.discriminator, training, labels)
 
     def _loss_on_photos(self, source: Tensors, batch: Tensors, training: bool) -> tf.Tensor:
         """Two of the discriminator's three inputs: a real face with its age, and one with a wrong age."""

@@ -8,13 +8,14 @@ import numpy as np
 import tensorflow as tf
 
 from tf_faces.aging import groups, losses
-from tf_faces.aging.networks import SIZE
+from tf_faces.aging.networks import as_heads
 from tf_faces.aging.retouch import in_pixels
 from tf_faces.aging.sagging import sagging_loss
 from tf_faces.errors import InputError
 from tf_faces.layers import Tensors, chain, links, sharing_work
+from tf_faces.precision import fastest_precision
 from tf_faces.priors import age, parser
-from tf_faces.resample import as_float, resize
+from tf_faces.resample import as_float, check_side, resize
 from tf_faces.training.adversarial import AdversarialModel
 from tf_faces.training.losses import label_map_loss, weighted
 
@@ -22,7 +23,8 @@ _PREVIEW_AGES = (8, 25, 45, 70)
 
 
 class AgingModel(AdversarialModel):
-    """Maps `{"face", "age"}` to the face at that age. A face is 128×128: uint8, or floats of range 0–1.
+    """Maps `{"face", "age"}` to the face at that age. A face is uint8, or floats of range 0–1. It is 128×128, or
+    256×256 in the `large` recipe.
 
     An optional `from_age` stands in for the estimator's reading, in a generator that has one.
     In training `age` is the face's own. A target may give `other_age`, the age to aim for, and a `parsing` map.
@@ -40,6 +42,8 @@ class AgingModel(AdversarialModel):
 
     serving_inputs = (tf.TensorSpec((None, None, None, 3), tf.uint8, "face"), tf.TensorSpec((None,), tf.float32, "age"))
     serving_output = "aged"
+    preset_networks = ("decoder",)  # The encoder is frozen, and ships once for both models.
+    preset_options = ("groups", "blend")
     options: ClassVar[Sequence[str]] = ("groups", "blend")
 
     def __init__(
@@ -74,17 +78,16 @@ class AgingModel(AdversarialModel):
     def decoder(self) -> keras.Model:
         return links(self.generator)[1]
 
+    @property
+    def size(self) -> int:
+        return self.encoder.input["face"].shape[1]
+
     def given_networks(self) -> dict[str, keras.Layer | None]:
         return {"encoder": self.encoder, "decoder": self.decoder, "discriminator": self.discriminator}
 
     @property
     def players(self) -> dict[str, keras.Layer]:
         return {"generator": self.generator} | ({"discriminator": self.discriminator} if self.discriminator else {})
-
-    @property
-    def preset_weights(self) -> list[keras.Variable]:
-        """The encoder is frozen, and ships once for both models."""
-        return list(self.decoder.weights)
 
     def label(self, ages: tf.Tensor) -> tf.Tensor:
         return groups.labels(tf.reshape(tf.cast(ages, tf.float32), [-1]), self.groups, self.blend)
@@ -107,7 +110,7 @@ class AgingModel(AdversarialModel):
         return at
 
     def call(self, inputs: Tensors, training: bool = False) -> tf.Tensor:
-        faces, ages = _faces_and_ages(inputs)
+        faces, ages = _faces_and_ages(inputs, self.size)
         known = self.encode(faces, training)
         if "from_age" in inputs:
             known["reading"] = age.reading_of(inputs["from_age"])
@@ -115,30 +118,39 @@ class AgingModel(AdversarialModel):
 
     def edit(self, faces: np.ndarray, ages: np.ndarray, from_ages: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The output at each age less that at the present one, and the flow in pixels that is part of that change."""
-        run = self.traced(AgingModel._edit, tf.TensorSpec((None, SIZE, SIZE, 3)), *[tf.TensorSpec((None,))] * 2)
-        return run(*(np.asarray(each, np.float32) for each in (faces, ages, from_ages)))
+        return self.editing()(*(np.asarray(each, np.float32) for each in (faces, ages, from_ages)))
+
+    def editing(self, fixed: bool = False) -> Callable[..., tuple[np.ndarray, np.ndarray]]:
+        """`edit`, as it is `traced`."""
+        specs = tf.TensorSpec((None, self.size, self.size, 3)), *[tf.TensorSpec((None,))] * 2
+        policy = fastest_precision() if "moved" in self.decoder.output else "float32"
+        return self.traced(AgingModel._edit, *specs, policy=policy, fixed=fixed)
 
     def _edit(self, faces: tf.Tensor, ages: tf.Tensor, from_ages: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        decode = self.decoding(self.encode(faces) | {"reading": age.reading_of(from_ages)})
+        known = {"face": faces, "reading": age.reading_of(from_ages)}
+        if "moved" in self.decoder.output:  # It edits the photo, so at the present age there is nothing to take away.
+            then = self.decode(known, self.label(ages))
+            return tf.clip_by_value(then["aged"], 0, 1) - faces, then["shift"]
+        decode = self.decoding(self.encode(faces) | known)
         then, now = (decode(self.label(each)) for each in (ages, from_ages))
         change = tf.clip_by_value(then["aged"], 0, 1) - tf.clip_by_value(now["aged"], 0, 1)
         flow = in_pixels(then["flow"]) - in_pixels(now["flow"]) if "flow" in then else tf.zeros_like(faces[..., :2])
-        return change, tf.image.resize(flow, (SIZE, SIZE))
+        return change, tf.image.resize(flow, faces.shape[1:3])
 
     def prepared(self, *inputs: tf.Tensor) -> Tensors:
-        return {"face": resize(as_float(inputs[0]), SIZE), "age": inputs[1]}
+        return {"face": resize(as_float(inputs[0]), self.size), "age": inputs[1]}
 
     def unpacked(self, data: Any) -> Tensors:
         """One dictionary of the inputs and targets. With no `other_age`, one is drawn from 0 to 80."""
         inputs, truth, weights = keras.utils.unpack_x_y_sample_weight(data)
         if weights is not None or not isinstance(truth, dict | None):
             raise InputError("a target must be a dictionary, with no sample weights; see aging.dataset")
-        faces, ages = _faces_and_ages(inputs)
+        faces, ages = _faces_and_ages(inputs, self.size)
         batch = (truth or {}) | {"face": faces, "age": ages}
         if "other_face" in batch:
             batch["other_face"] = as_float(batch["other_face"])
         if self._needs_parsing and "parsing" not in batch:
-            batch["parsing"] = parser.parse_heads(self.loss_network("parser"), faces)
+            batch["parsing"] = parser.parse_heads(self.loss_network("parser"), faces, self.size // 4)
         return batch if "other_age" in batch else batch | {"other_age": 80 * self.random_uniform(faces)}
 
     def weighted(self, **terms: Callable[[], tf.Tensor]) -> Tensors:
@@ -149,11 +161,14 @@ class AgingModel(AdversarialModel):
         wanted = tf.cast(batch["other_age"], tf.float32)
         face, parsing = batch["face"], batch.get("parsing")
         return {
-            "keeping": lambda: losses.keeping_loss(face, decoded()["aged"], parsing),
+            "keeping": lambda: losses.keeping_loss(decoded().get("moved", face), decoded()["aged"], parsing),
             "greying": lambda: losses.greying_loss(face, decoded()["aged"], parsing, batch["age"], wanted),
+            "hair": lambda: losses.hair_loss(
+                decoded().get("moved", face), decoded()["aged"], parsing, batch["age"], wanted
+            ),
             "sagging": lambda: sagging_loss(decoded()["flow"], parsing, batch["age"], wanted),
             "parsing": lambda: label_map_loss(parsing, decoded()["parsing"]),
-            "age": lambda: tf.abs(age.years(self.loss_network("age")(decoded()["aged"])) - wanted),
+            "age": lambda: tf.abs(age.years(self.loss_network("age")(as_heads(decoded()["aged"]))) - wanted),
         }
 
     @property
@@ -163,17 +178,16 @@ class AgingModel(AdversarialModel):
 
     @property
     def _needs_parsing(self) -> bool:
-        return any(self.term_weights[term] for term in ("keeping", "greying", "sagging", "parsing"))
+        return any(self.term_weights.get(term) for term in ("keeping", "greying", "hair", "sagging", "parsing"))
 
     def preview(self, data: Any) -> Tensors:
-        faces, ages = _faces_and_ages(data[0])
+        faces, ages = _faces_and_ages(data[0], self.size)
         wanted = {"own age": ages} | {str(years): tf.fill([len(faces)], years) for years in _PREVIEW_AGES}
         return {"input": faces} | {name: self({"face": faces, "age": years}) for name, years in wanted.items()}
 
 
-def _faces_and_ages(inputs: Tensors) -> tuple[tf.Tensor, tf.Tensor]:
+def _faces_and_ages(inputs: Tensors, side: int) -> tuple[tf.Tensor, tf.Tensor]:
     if not isinstance(inputs, dict) or not inputs.keys() >= {"face", "age"}:
         raise InputError("expected a dictionary of a batch of 'face' and of 'age'; see aging.dataset")
-    if tuple(inputs["face"].shape[1:]) != (SIZE, SIZE, 3):
-        raise InputError(f"faces must be 128×128 RGB, got a batch of shape {inputs['face'].shape}")
+    check_side(inputs["face"], side, "faces")
     return as_float(inputs["face"]), tf.reshape(tf.cast(inputs["age"], tf.float32), [-1])

@@ -1,24 +1,30 @@
-"""The networks of both models and both recipes.
+"""The networks of both models and every recipe.
 
 Each takes a dictionary, and asks by name for what it needs: the `face`, its age `label`, or anything that the
 encoder returned. An encoder returns `z` at least, and a decoder returns `aged` and perhaps `parsing` and `flow`. A
 BEGAN discriminator returns a picture. Any other returns maps of logits, with a channel for each age group: one map,
 or lists of them under `age` and `realism`, of which only the first are taught to refuse a real face of the wrong age.
+The `large` recipe's decoder also returns the face as `moved` by a `shift`. See `portraits.critics` for its verdicts.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import keras
 from keras import KerasTensor, layers
 
 from tf_faces.aging.groups import TEN_GROUPS
 from tf_faces.aging.passage import Lived, Passage
+from tf_faces.aging.proportions import Ages, Proportions
 from tf_faces.aging.retouch import Retouch
 from tf_faces.datasets.celebamask import CLASSES
-from tf_faces.layers import EvenPhases, FoldPixels, conv, frozen, named_inputs, relu, upsample
+from tf_faces.layers import AddChange, EvenPhases, FoldPixels, conv, frozen, named_inputs, relu, upsample
+from tf_faces.portraits import network as portrait
+from tf_faces.portraits.layers import Conditions
 from tf_faces.priors import age, backbones
 
 SIZE = 128
+_STRENGTH = 0.6  # What the restorer's `detail` is held at. Training at higher values kept less of the face.
 _FEATURES = {"fine": (32, 32, 64), "middle": (16, 16, 128), "z": (8, 8, 256)}
 
 
@@ -194,3 +200,28 @@ def small_autoencoder(width: int = 48, groups: int = 10) -> keras.Model:
     x = _steered(upsample(x, width), style, 2)
     change = upsample(x, 3, 8, gain=0, name="picture_head")
     return keras.Model(inputs, layers.Rescaling(0.25, 0.5)(change), name="discriminator")
+
+
+def as_heads(faces: Any) -> Any:
+    """Portraits, cut and shrunk to the heads that the 128-pixel networks take. Heads stay as they are."""
+    if faces.shape[1] == SIZE:
+        return faces
+    return keras.ops.image.resize(faces[:, 14:248, 11:245], (SIZE, SIZE))
+
+
+def large_encoder() -> keras.Model:
+    """`small_encoder`'s `z` and `reading`, from a portrait."""
+    inputs = named_inputs(face=(portrait.SIZE, portrait.SIZE, 3))
+    known = small_encoder()({"face": as_heads(inputs["face"])})
+    return frozen(keras.Model(inputs, {name: known[name] for name in ("z", "reading")}, name="large_encoder"))
+
+
+def large_decoder(width: int = portrait.WIDTH, blocks: int = 6, groups: Sequence[int] = TEN_GROUPS) -> keras.Model:
+    """Gives the head the proportions of the age asked for, and then the portrait network redraws its skin and hair."""
+    inputs = named_inputs(face=(portrait.SIZE, portrait.SIZE, 3), label=(len(groups) + 1,), reading=age.KNOTS.shape)
+    ages = Ages(groups)([inputs["label"], inputs["reading"]])
+    moved, shift = Proportions(name="proportions")([inputs["face"], ages["age"], ages["from_age"]])
+    known = portrait.coarse_stage([moved], Conditions("age", _STRENGTH), ages, width, blocks)
+    parsing = portrait.parsing_stage(known)
+    aged = AddChange()([moved, portrait.fine_stage(known | {"parsing": parsing})])
+    return keras.Model(inputs, {"aged": aged, "parsing": parsing, "moved": moved, "shift": shift}, name="decoder")

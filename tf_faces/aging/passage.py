@@ -42,8 +42,7 @@ class Passage(keras.Layer):
 
     def call(self, inputs: list[tf.Tensor]) -> list[tf.Tensor]:
         label, logits = inputs
-        wanted = tf.reduce_sum(tf.cast(label, tf.float32) * groups.middles(self.groups), axis=-1)
-        then, now = _shares(wanted), _shares(years(logits))
+        then, now = _shares(groups.age_of(label, self.groups)), _shares(years(logits))
         return [tf.cast(each, self.compute_dtype) for each in (then - now, now)]
 
     def compute_output_spec(self, inputs: list[KerasTensor]) -> list[KerasTensor]:

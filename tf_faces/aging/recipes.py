@@ -1,4 +1,4 @@
-"""The `paper` and `small` recipes of both models."""
+"""The `paper` and `small` recipes of both models, and IPGAN's `large` one."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,6 +8,9 @@ import keras
 
 from tf_faces.aging import networks
 from tf_faces.aging.groups import TEN_GROUPS
+from tf_faces.portraits import critics
+from tf_faces.portraits.pretrained import from_restorer
+from tf_faces.portraits.recipe import large_recipe
 from tf_faces.priors import backbones
 from tf_faces.training.adversarial import Recipe
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
@@ -46,7 +49,7 @@ def _paper_ipgan_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
 def _small() -> Arguments:
     return {
         "encoder": networks.small_encoder(),
-        "decoder": networks.small_decoder(),
+        "decoder": partial(networks.small_decoder),
         "groups": TEN_GROUPS,
         "blend": True,
         "keeping_weight": 10.0,
@@ -91,6 +94,23 @@ def _small_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
     return ConvMuon(rate, matmul_dtype_for(compute_dtype), momentum, beta_1=0.0, beta_2=0.99, weight_decay=0.1)
 
 
+def _large_ipgan() -> Arguments:
+    return {
+        "encoder": partial(networks.large_encoder),
+        "decoder": partial(from_restorer, networks.large_decoder),
+        "discriminator": partial(critics.discriminator, groups=len(TEN_GROUPS) + 1),
+        "groups": TEN_GROUPS,
+        "blend": True,
+        "adversarial_weight": 3.6,
+        "feature_weight": 0.0002,
+        "image_weight": 0.002,
+        "keeping_weight": 3.0,
+        "hair_weight": 4.0,
+        "parsing_weight": 0.05,
+        "lazy_period": 4,
+    }
+
+
 def _with_gan(recipe: str) -> Arguments:
     discriminator = networks.paper_discriminator(64 if recipe == "paper" else NARROW)
     # A cross-entropy is about 1, where BEGAN's energy is a sum of thousands.
@@ -116,6 +136,7 @@ HQGM_RECIPES = {
 IPGAN_RECIPES = {
     "paper": Recipe(_paper_ipgan, _paper_ipgan_optimizer, 64, steps=100_000, data_options={"older_partners": True}),
     "small": Recipe(_small_ipgan, _small_optimizer, batch_size=16, steps=30_000, anneal=True),
+    "large": large_recipe(_large_ipgan, steps=30_000, momentum=0.7),
 }
 
 # The six rows of HQGM's table 1, each as what it changes in a recipe.

@@ -54,7 +54,7 @@ def _loss_weight(text: str) -> tuple[str, float]:
 @click.command()
 @_on_a_dataset
 @click.option("-o", "--out", required=True, type=_NEW_FOLDER, help="The run's folder.")
-@click.option("--recipe", type=click.Choice(["small", "paper"]), help="[default: small]")
+@click.option("--recipe", type=click.Choice(["small", "large", "paper"]), help="[default: small]")
 @click.option("--model", "start", metavar="PRESET|FILE", help="Fine-tune this, in place of a new model.")
 @click.option("--minutes", type=_MINUTES, help="Train for this long in all.")
 @click.option("--steps", type=_COUNT, help="Train for this many steps in all.  [default: the recipe's]")

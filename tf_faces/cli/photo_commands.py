@@ -54,9 +54,11 @@ def _on_photos(command: Callable[..., None]) -> Callable[..., None]:
 @click.command()
 @_on_photos
 @click.option("--scale", type=click.IntRange(min=1), help="[default: the largest of 4, 2, 1 that stays under 24 MP]")
-@click.option("--model", metavar="PRESET|FILE", help="fsr (the default), fsr-benchmark, or a .keras file.")
+@click.option("--detail", type=click.FloatRange(0, 1), help="0 is most faithful, 1 most lifelike.  [default: 0.5]")
+@click.option("--unfade", is_flag=True, help="Correct the levels and colour cast of a faded print.")
+@click.option("--model", metavar="PRESET|FILE", help="fsr-large (the default), fsr, fsr-benchmark, or a .keras file.")
 def restore(inputs: Sequence[Path], out: str, **options: Any) -> None:
-    """Enlarge photos and restore every face in them.
+    """Enlarge and clean photos, and restore every face in them.
 
     IN is photos, or folders of photos.
     """
@@ -67,7 +69,7 @@ def restore(inputs: Sequence[Path], out: str, **options: Any) -> None:
 @_on_photos
 @click.option("--to", "age", type=_YEARS, metavar="AGE", help="0 to 120.  [default: a sheet of every age group]")
 @click.option("--from", "from_age", type=_YEARS, metavar="AGE", help="The present age.  [default: estimated]")
-@click.option("--model", metavar="PRESET|FILE", help="ipgan (the default), hqgm, or a .keras file.")
+@click.option("--model", metavar="PRESET|FILE", help="ipgan-large (the default), ipgan, hqgm, or a .keras file.")
 def age(inputs: Sequence[Path], out: str, **options: Any) -> None:
     """Make every face in photos older or younger.
 
@@ -80,7 +82,8 @@ def age(inputs: Sequence[Path], out: str, **options: Any) -> None:
 @_on_photos
 @click.option("--mask", type=PATH, metavar="FILE", help="Of the photo's size: white or transparent where to fill.")
 @click.option("--region", type=click.Choice(list(REGIONS)), metavar="NAME", help=f"Of each face: {', '.join(REGIONS)}.")
-@click.option("--model", metavar="PRESET|FILE", help="inpaint (the default), or a .keras file.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Each number gives another fill.")
+@click.option("--model", metavar="PRESET|FILE", help="inpaint-large (the default), inpaint, or a .keras file.")
 def inpaint(inputs: Sequence[Path], out: str, mask: Path | None, **options: Any) -> None:
     """Fill a hole in photos, drawing the faces that it hides.
 

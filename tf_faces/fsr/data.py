@@ -8,11 +8,12 @@ import tensorflow as tf
 from tf_faces.datasets import augment
 from tf_faces.datasets.cache import FRAME, WIDE, Crop, fingerprint, load_faces
 from tf_faces.datasets.celeba import ATTRIBUTES
-from tf_faces.datasets.stream import Stream, branch, read_crop
+from tf_faces.datasets.stream import Stream, branch, call_python, read_crop
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
-from tf_faces.fsr import degradations
+from tf_faces.fsr import degradations, spoiling
 from tf_faces.layers import Tensors
+from tf_faces.portraits import data as portraits
 from tf_faces.priors import parser
 from tf_faces.resample import as_float
 
@@ -28,6 +29,7 @@ def dataset(
     partition: str = "official",
     limit: int | None = None,
     seed: int = 0,
+    size: int = FRAME,
 ) -> tf.data.Dataset:
     """Batches of `(degraded, {"face", "parsing", "attributes"})` from CelebA or from a folder of photos.
 
@@ -40,8 +42,12 @@ def dataset(
             and "BBicN" give 16×16, and a list of those mixes them.
         partition: For CelebA, "official" or the "paper"'s 36,000 and 1,000.
         limit: Use only the first so many faces.
+        size: 128, or 256 for the `large` recipe: whole heads, spoilt as real photos are. Small faces are left out.
     """
     _checked(degradation)
+    if portraits.is_large(size):
+        check_photo(degradation)
+        return from_portraits(load_faces(path, split, partition, limit), split == "train", batch_size, seed)
     return from_crops(load_faces(path, split, partition, limit), split == "train", batch_size, degradation, seed)
 
 
@@ -50,7 +56,7 @@ def from_crops(
 ) -> tf.data.Dataset:
     """`dataset` for faces chosen by hand, from several sources for instance."""
     names = _checked(degradation)
-    table = file_table(faces) | {"parsing_file": tf.constant(parser.label(faces))}
+    table = {"file": tf.constant([face.file for face in faces]), "parsing_file": tf.constant(parser.label(faces))}
     if any(face.example.attributes for face in faces):
         unknown = np.full(len(ATTRIBUTES), -1, np.int8).tobytes()
         flags = b"".join(face.example.attributes or unknown for face in faces)
@@ -68,9 +74,27 @@ def from_crops(
     return stream.dataset(training)
 
 
-def file_table(faces: Sequence[Crop]) -> Tensors:
-    large = [face.large_file if face.large else "" for face in faces]
-    return {"file": tf.constant([face.file for face in faces]), "large_file": tf.constant(large)}
+def from_portraits(faces: Sequence[Crop], training: bool, batch_size: int, seed: int = 0) -> tf.data.Dataset:
+    """`from_crops` for the `large` recipe."""
+    faces = portraits.large_enough(faces)
+    table = portraits.table(faces)
+
+    def spoilt(face: np.ndarray, key: np.ndarray) -> np.ndarray:
+        return spoiling.spoilt(face, np.random.default_rng(key.astype(np.uint64)))
+
+    def example(row: Tensors, seed: tf.Tensor) -> tuple[tf.Tensor, Tensors]:
+        truth = portraits.example(row, seed, training)
+        face = tf.cast(tf.round(255 * truth["face"]), tf.uint8)
+        (given,) = call_python(spoilt, [face, seed], [tf.TensorSpec.from_tensor(face)])
+        return as_float(given), {"face": as_float(face), "parsing": truth["parsing"]}
+
+    weights = portraits.sharp_first(table) if training else None
+    return Stream(table, example, batch_size, seed, fingerprint(faces), weights).dataset(training)
+
+
+def check_photo(degradation: str | Sequence[str]) -> None:
+    if _checked(degradation) != ["photo"]:
+        raise InputError(f"the paper's degradations are for faces of {FRAME} pixels; the large recipe takes only photo")
 
 
 def _checked(degradation: str | Sequence[str]) -> list[str]:
@@ -100,37 +124,11 @@ def _loosely_framed(row: Tensors, seed: tf.Tensor) -> Tensors:
     return _truth(row, face, view.sample(parser.read_map(row["parsing_file"]), MAP_SIZE, "NEAREST"))
 
 
-def close_up(row: Tensors, seed: tf.Tensor) -> tuple[tf.Tensor, augment.View]:
-    """Part of a face, like the tiles in which `restore` takes a large one, and where in the crop it lies.
-
-    Those magnified past their own resolution are soft, and teach the model to leave a soft photo soft.
-    """
-    magnification = 4 ** tf.random.stateless_uniform([], branch(seed, 8))
-    large = row["large_file"] != ""
-    sharp = large & (magnification < 2)
-    span = FRAME / WIDE / tf.where(large, tf.maximum(2.0, magnification), magnification**0.7)
-    view = augment.random_view(seed, span, shift=0.11)
-    ways = [
-        lambda: view.sample(read_crop(row["file"]), FRAME),
-        lambda: view.sample(read_crop(row["large_file"], 2 * WIDE), FRAME),
-        lambda: view.slice(read_crop(row["large_file"], 2 * WIDE), FRAME),
-    ]
-    return tf.switch_case(tf.cast(large, tf.int32) + tf.cast(sharp, tf.int32), ways), view
-
-
-def _close_up(row: Tensors, seed: tf.Tensor) -> Tensors:
-    face, view = close_up(row, seed)
-    truth = _truth(row, face, view.sample(parser.read_map(row["parsing_file"]), MAP_SIZE, "NEAREST"))
-    return truth | ({"attributes": -tf.ones_like(truth["attributes"])} if "attributes" in truth else {})
-
-
 def _photo_example(row: Tensors, seed: tf.Tensor, training: bool) -> tuple[tf.Tensor, Tensors]:
     if not training:
         truth = _framed(row, seed, training)
         return degradations.photo(truth["face"], seed), truth
-    zoomed, loose = tf.unstack(tf.random.stateless_uniform([2], branch(seed, 7)))
-    is_close = zoomed < tf.where(row["large_file"] != "", 0.55, 0.18)
-    framings = [lambda: _framed(row, seed, training), lambda: _loosely_framed(row, seed), lambda: _close_up(row, seed)]
-    truth = tf.switch_case(tf.where(is_close, 2, tf.cast(loose < 0.65, tf.int32)), framings)
+    is_loose = tf.random.stateless_uniform([], branch(seed, 7)) < 0.65
+    truth = tf.cond(is_loose, lambda: _loosely_framed(row, seed), lambda: _framed(row, seed, training))
     truth["face"] = augment.vary_colour(truth["face"], seed)
-    return degradations.photo(truth["face"], seed, is_close), truth
+    return degradations.photo(truth["face"], seed), truth

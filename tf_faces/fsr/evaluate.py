@@ -5,11 +5,11 @@ import tensorflow as tf
 from tf_faces import metrics
 from tf_faces.datasets.cache import load_faces
 from tf_faces.files import PathLike
-from tf_faces.fsr.data import from_crops
+from tf_faces.fsr.data import check_photo, from_crops, from_portraits
 from tf_faces.fsr.degradations import PUBLISHED
 from tf_faces.fsr.model import MultiPriorFSR
-from tf_faces.fsr.networks import SIZE
 from tf_faces.layers import Tensors
+from tf_faces.portraits.data import is_large
 from tf_faces.resample import resize
 from tf_faces.scores import Scores
 from tf_faces.training.loading import resolve
@@ -23,9 +23,15 @@ def evaluate(
     partition: str = "official",
     limit: int | None = 1000,
 ) -> Scores:
-    """Mean scores over the first `limit` faces of a split, for one degradation or each of the paper's three."""
+    """Mean scores over the first `limit` faces of a split, for one degradation or each of the paper's three.
+
+    A model of the `large` recipe is scored on its own degradation, "photo", where the baseline is the spoilt face.
+    """
     network = resolve(MultiPriorFSR, model)
     faces = load_faces(path, split, partition, limit)
+    if is_large(network.size):
+        check_photo(degradation or "photo")
+        return {"photo": score(network, from_portraits(faces, False, 8))}
     names = [degradation] if degradation else PUBLISHED
     return {name: score(network, from_crops(faces, False, 50, name)) for name in names}
 
@@ -36,6 +42,6 @@ def score(model: MultiPriorFSR, data: tf.data.Dataset) -> dict[str, float]:
 
 
 def _scores(small: tf.Tensor, truth: tf.Tensor, restored: tf.Tensor) -> Tensors:
-    baseline, own = (metrics.luma_scores(truth, each) for each in (resize(small, SIZE), restored))
+    baseline, own = (metrics.luma_scores(truth, each) for each in (resize(small, truth.shape[1]), restored))
     gain = own["psnr"] - baseline["psnr"]
     return {"bicubic_psnr": baseline["psnr"], "bicubic_ssim": baseline["ssim"], **own, "psnr_gain": gain}

@@ -2,16 +2,14 @@
 
 import tensorflow as tf
 
-from tf_faces.training.losses import example_mean, l1, rmse
+from tf_faces.training.losses import example_mean, l1, rmse, shrunk_like
 
 DISTANCES = {"l1": l1, "rmse": rmse}
 
 
 def pixel_loss(face: tf.Tensor, output: tf.Tensor, distance: str = "l1") -> tf.Tensor:
     """Equation 1, for one stage's output, against the true face shrunk to that size."""
-    if (shrink := face.shape[1] // output.shape[1]) > 1:
-        face = tf.nn.avg_pool2d(face, shrink, shrink, "VALID")
-    return DISTANCES[distance](face, output)
+    return DISTANCES[distance](shrunk_like(output, face), output)
 
 
 def attribute_loss(labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:

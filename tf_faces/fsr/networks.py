@@ -1,7 +1,8 @@
-"""The networks of both recipes.
+"""The networks of every recipe.
 
 Each takes and returns a dictionary, and may ask by name for anything that an earlier one was given or returned.
-The first is given `face`. Between them they return `coarse` and `restored`, and any of `parsing` and `attributes`.
+The first is given `face`, and the `detail` if it asks for that. Between them they return `coarse` and
+`restored`, and any of `parsing` and `attributes`.
 """
 
 import keras
@@ -9,12 +10,14 @@ from keras import KerasTensor, layers
 
 from tf_faces.datasets.celeba import ATTRIBUTES
 from tf_faces.datasets.celebamask import CLASSES
-from tf_faces.layers import AddChange, FoldPixels, ascend, conv, descend, relu, residual_blocks, upsample
+from tf_faces.layers import AddChange, FoldPixels, ascend, conv, descend, named_inputs, relu, residual_blocks, upsample
+from tf_faces.portraits import network as portrait
+from tf_faces.portraits.layers import Conditions
 
 SIZE = 128
 TINY = 16
 COARSE = 64
-TILE = 32  # The largest input. The network does better on tiles of this size than on a larger face whole.
+LARGEST = 32  # The "photo" degradation shrinks a face to at most this.
 
 
 def _inputs(**shapes: tuple[int, int]) -> dict[str, KerasTensor]:
@@ -135,3 +138,23 @@ def small_discriminator(width: int = 48) -> keras.Model:
     for times, stride in ((1, 1), (2, 2), (2, 1), (3, 2), (3, 1)):
         x = conv(x, width * times, 4 if stride == 2 else 3, stride, gain=2, activation="leaky_relu")
     return keras.Model(face, conv(x, 1, 1, name="verdict_head"), name="discriminator")
+
+
+def large_coarse(width: int = portrait.WIDTH, blocks: int = 6) -> keras.Model:
+    """The portrait network as far as 64×64. The `detail` steers every block, here and in the later stages."""
+    inputs = named_inputs(face=(portrait.SIZE, portrait.SIZE, 3), detail=())
+    known = portrait.coarse_stage([inputs["face"]], Conditions("restore"), {"detail": inputs["detail"]}, width, blocks)
+    coarse = AddChange()([inputs["face"], portrait.gently(known["draft"])])
+    return keras.Model(inputs, known | {"coarse": coarse}, name="coarse")
+
+
+def large_parsing(width: int = portrait.WIDTH) -> keras.Model:
+    inputs = portrait.handed_on(width, "prior")
+    return keras.Model(inputs, {"parsing": portrait.parsing_stage(inputs)}, name="parsing")
+
+
+def large_reconstruction(width: int = portrait.WIDTH) -> keras.Model:
+    """The fine stage, which reads the coarse face and the parsing map."""
+    inputs = portrait.handed_on(width, "face", "draft", "parsing", "features", "skip", "style")
+    restored = AddChange()([inputs["face"], portrait.fine_stage(inputs)])
+    return keras.Model(inputs, {"restored": restored}, name="reconstruction")

@@ -1,10 +1,13 @@
-"""The `paper` and `small` recipes."""
+"""The `paper`, `small` and `large` recipes."""
 
+from functools import partial
 from typing import Any
 
 import keras
 
 from tf_faces.fsr import networks
+from tf_faces.portraits import critics
+from tf_faces.portraits.recipe import large_recipe
 from tf_faces.training.adversarial import Recipe
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
@@ -24,9 +27,9 @@ def _paper_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
 
 def _small() -> dict[str, Any]:
     return {
-        "coarse": networks.small_coarse(),
-        "parsing": networks.small_parsing(),
-        "reconstruction": networks.small_reconstruction(),
+        "coarse": partial(networks.small_coarse),
+        "parsing": partial(networks.small_parsing),
+        "reconstruction": partial(networks.small_reconstruction),
         "discriminator": networks.small_discriminator(),
         "parsing_weight": 0.005,
         "attribute_weight": 0.005,
@@ -42,7 +45,23 @@ def _small_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
     return ConvMuon(1e-3, matmul_dtype_for(compute_dtype), beta_2=0.99, epsilon=1e-9, weight_decay=0.1)
 
 
+def _large() -> dict[str, Any]:
+    return {
+        "coarse": partial(networks.large_coarse),
+        "parsing": partial(networks.large_parsing),
+        "reconstruction": partial(networks.large_reconstruction),
+        "discriminator": partial(critics.discriminator),
+        "parsing_weight": 0.007,
+        "attribute_weight": 0.0,
+        "coarse_weight": 0.15,
+        "perceptual_weight": 3.8,
+        "adversarial_weight": 3.0,
+        "distance": "rmse",
+    }
+
+
 RECIPES = {
     "paper": Recipe(_paper, _paper_optimizer, batch_size=16, steps=225_000, data_options={"degradation": "Bic"}),
     "small": Recipe(_small, _small_optimizer, batch_size=32, steps=40_000, anneal=True),
+    "large": large_recipe(_large, steps=80_000),
 }

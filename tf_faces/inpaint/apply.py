@@ -3,27 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import cv2
 import numpy as np
-import tensorflow as tf
 
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
-from tf_faces.inpaint.frames import frame_of, views
-from tf_faces.inpaint.locate import face_of_crop, faces_under
+from tf_faces.inpaint import glasses
+from tf_faces.inpaint.drawing import draw_faces, filler, frame_for
+from tf_faces.inpaint.locate import faces_under
 from tf_faces.inpaint.model import CascadeGAN
-from tf_faces.inpaint.networks import SIZE
 from tf_faces.inpaint.plain import plain_fill
 from tf_faces.photos import holes, io
 from tf_faces.photos.batch import Editor
 from tf_faces.photos.detect import find_faces, surest
-from tf_faces.photos.head import Head, keep_grey
+from tf_faces.photos.head import Head
 from tf_faces.photos.regions import REGIONS
+from tf_faces.priors.locator import face_of_crop
 from tf_faces.training.loading import resolve
 
-_INPUTS = tf.TensorSpec((None, SIZE, SIZE, 3), tf.uint8), tf.TensorSpec((None, SIZE, SIZE), tf.bool)
+_DEFAULT = "inpaint-large"
 
 
 def fill(
@@ -31,6 +32,7 @@ def fill(
     mask: io.PhotoLike | None = None,
     *,
     region: str | None = None,
+    seed: int = 0,
     model: CascadeGAN | PathLike | None = None,
     aligned: bool = False,
     min_face: float | None = None,
@@ -42,11 +44,12 @@ def fill(
         mask: A path or an array of the photo's size, white or transparent in the hole.
         region: In place of a mask, the part of every face to fill, such as "eyes". With neither, the hole is
             where the photo itself is transparent.
+        seed: 0 gives the likeliest fill, and each other number another plausible one. It needs the `large` recipe.
         model: A `CascadeGAN`, a preset's name or a `.keras` file.
         aligned: The photo is one face crop, so skip detection.
         min_face: The smallest face to look for, in pixels. By default, 3% of the short side.
     """
-    return fill_photo(photo, mask, region=region, model=model, aligned=aligned, min_face=min_face).warned()
+    return fill_photo(photo, mask, region=region, seed=seed, model=model, aligned=aligned, min_face=min_face).warned()
 
 
 def fill_photo(
@@ -54,6 +57,7 @@ def fill_photo(
     mask: io.PhotoLike | None = None,
     *,
     region: str | None = None,
+    seed: int = 0,
     model: CascadeGAN | PathLike | None = None,
     aligned: bool = False,
     min_face: float | None = None,
@@ -64,40 +68,44 @@ def fill_photo(
     if region not in (None, *REGIONS):
         raise InputError(f"no region named {region!r}; choose from {', '.join(REGIONS)}")
     photo = io.read(photo)
+    network, notes, untouched = _resolved(model, seed), [], 0
     if region is None:
         hole = holes.fitted(holes.erased(photo) if mask is None else holes.read(mask), photo)
         pixels = plain_fill(photo.pixels, hole)
-        frames = [frame_of(face_of_crop(pixels, hole))] if aligned else faces_under(pixels, hole, min_face)
+        faces = [face_of_crop(pixels, hole)] if aligned else faces_under(pixels, hole, min_face)
     else:
         if aligned:
-            landmarks = [face_of_crop(photo.pixels, np.zeros(photo.pixels.shape[:2], bool))]
+            faces = [face_of_crop(photo.pixels)]
         else:
-            landmarks = [face.landmarks for face in surest(find_faces(photo, min_face))]
-        hole, frames = region_of(region, photo, landmarks), list(map(frame_of, landmarks))
-        pixels = plain_fill(photo.pixels, hole)
-    _draw_faces(resolve(CascadeGAN, model), pixels, hole, frames)
-    return io.Edit(replace(photo, pixels=pixels, alpha=_alpha(photo, hole)), len(frames), note=_note(hole, frames))
+            faces = [face.landmarks for face in surest(find_faces(photo, min_face))]
+        if region == "glasses":
+            hole, wearers = glasses.covered(photo.pixels, faces)
+            faces, untouched = wearers, len(faces) - len(wearers)
+            notes += [f"no glasses were found on {untouched}"] * bool(untouched)
+        else:
+            hole = region_of(region, photo, faces)
+        pixels = plain_fill(photo.pixels, hole) if faces else photo.pixels
+    frames = [frame_for(network, landmarks) for landmarks in faces]
+    if frames:
+        draw_faces(network, pixels, hole, frames, seed)
+    notes += [note] if hole.any() and (note := _note(hole, frames)) else []
+    filled = replace(photo, pixels=pixels, alpha=_alpha(photo, hole) if hole.any() else photo.alpha)
+    return io.Edit(filled, len(frames) + untouched, untouched, "; ".join(notes))
 
 
-def editor(model: PathLike | None, **options: Any) -> Editor:
+def editor(model: PathLike | None, seed: int, **options: Any) -> Editor:
     """`fill_photo` for a batch, with the model loaded once."""
-    return partial(fill_photo, model=resolve(CascadeGAN, model), **options)
+    return partial(fill_photo, model=_resolved(model, seed), seed=seed, **options)
 
 
-def _draw_faces(model: CascadeGAN, pixels: np.ndarray, hole: np.ndarray, frames: Sequence[Head]) -> None:
-    """In place, as a change to the plain fill, which joins the photo's own detail at the hole's edge."""
-    if not frames:
-        return
-    drawn, (faces, marks) = pixels.copy(), views(pixels, hole, frames, SIZE)
-    changes = 255 * model.traced(_filled, *_INPUTS)(faces, marks) - faces
-    keep_grey(faces, changes)
-    for frame, change in zip(frames, changes, strict=True):
-        frame.add(drawn, change * frame.share(frames, SIZE))
-    cv2.copyTo(drawn, hole.view(np.uint8), pixels)
-
-
-def _filled(model: CascadeGAN, faces: tf.Tensor, masks: tf.Tensor) -> tf.Tensor:
-    return model({"face": faces, "mask": masks})
+def _resolved(model: CascadeGAN | PathLike | None, seed: int) -> CascadeGAN:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"seed must be a whole number, 0 or more, got {seed!r}")
+    network = resolve(CascadeGAN, model, _DEFAULT)
+    if seed and "sizes" not in network.generator.input:
+        raise InputError(f"only a model of the large recipe, such as {_DEFAULT}, takes --seed; leave that out")
+    filler(network, fixed=network is not model)  # The user cannot train a model that they only named.
+    return network
 
 
 def region_of(name: str, photo: io.Photo, landmarks: Sequence[np.ndarray]) -> np.ndarray:

@@ -7,14 +7,19 @@ import tensorflow as tf
 
 from tf_faces.datasets import augment
 from tf_faces.datasets.cache import FRAME, Crop, fingerprint, load_faces
+from tf_faces.datasets.celebamask import CLASSES
 from tf_faces.datasets.stream import Stream, branch, read_crop
 from tf_faces.files import PathLike
 from tf_faces.inpaint import masks as kinds
 from tf_faces.layers import Tensors
 from tf_faces.photos.regions import EYES, EYES_TO_MOUTH
+from tf_faces.portraits import data as portraits
+from tf_faces.portraits.layers import SIZED_PARTS
 from tf_faces.resample import as_float
 
-_LOOSE = 0.25
+_LOOSE, _TOLD = 0.25, 0.3
+# The square root of each of `SIZED_PARTS`'s areas in a 64×64 map, over CelebAMask-HQ.
+_USUAL_SIDES, _SPREADS = (9.2, 4.3, 5.8, 2.6, 6.7), (0.7, 0.8, 1.1, 2.4, 0.9)
 
 
 def dataset(
@@ -24,6 +29,7 @@ def dataset(
     masks: str | Sequence[str] = "mixed",
     limit: int | None = None,
     seed: int = 0,
+    size: int = FRAME,
 ) -> tf.data.Dataset:
     """Batches of `{"face", "mask"}` from CelebA, CelebA-HQ or a folder of photos. The model hides what is masked.
 
@@ -32,12 +38,14 @@ def dataset(
     Args:
         split: "train" is shuffled and augmented, with fresh masks on each pass. "validation", "test" and "all" are
             the same on each pass.
-        masks: "M1" to "M4", "half", "centre", "box", "strokes" or a region's name; a list of those; or "mixed",
-            which has them all and also varies the framing, as a model for real photos needs.
+        masks: "M1" to "M4", "half", "centre", "box", "strokes", "rims" or a region's name; a list of those; or
+            "mixed", which has them all and also varies the framing, as a model for real photos needs.
         limit: Use only the first so many faces.
+        size: 128, or 256 for the `large` recipe: whole heads, with their features' `sizes`. Small faces are left out.
     """
     kinds.checked(masks)
-    return from_crops(load_faces(path, split, limit=limit), split == "train", batch_size, masks, seed)
+    batches = from_portraits if portraits.is_large(size) else from_crops
+    return batches(load_faces(path, split, limit=limit), split == "train", batch_size, masks, seed)
 
 
 def from_crops(
@@ -70,6 +78,29 @@ def from_crops(
 
     stream = Stream(table, example, batch_size, seed, fingerprint(faces))
     return stream.dataset(training)
+
+
+def from_portraits(
+    faces: Sequence[Crop], training: bool, batch_size: int, masks: str | Sequence[str] = "mixed", seed: int = 0
+) -> tf.data.Dataset:
+    """`from_crops` for the `large` recipe. Soft faces count as much as sharp ones, since a fill must match either."""
+    shares, faces = kinds.checked(masks, kinds.PORTRAIT_MIXTURE), portraits.large_enough(faces)
+
+    def example(row: Tensors, seed: tf.Tensor) -> Tensors:
+        made = portraits.example(row, seed, training)
+        mask = kinds.draw(shares, made["landmarks"], seed, training, made["face"].shape[0])
+        is_told = training & (tf.random.stateless_uniform([], branch(seed, 7)) < _TOLD)
+        sizes = tf.where(is_told, _sizes(made["parsing"]), 0.0)
+        return {"face": made["face"], "mask": tf.cast(mask, tf.float32)[..., None], "sizes": sizes}
+
+    return Stream(portraits.table(faces), example, batch_size, seed, fingerprint(faces)).dataset(training)
+
+
+def _sizes(parsing: tf.Tensor) -> tf.Tensor:
+    """How much larger than usual each of `SIZED_PARTS` is. A model that is told these can draw other faces at will."""
+    is_part = tf.cast(parsing, tf.int32)[..., None] == [CLASSES.index(name) for name in SIZED_PARTS]
+    sides = tf.sqrt(tf.reduce_sum(tf.cast(is_part, tf.float32), (0, 1)))
+    return tf.clip_by_value((sides - _USUAL_SIDES) / _SPREADS, -2.5, 2.5) / 2
 
 
 def aligned_view(landmarks: tf.Tensor, seed: tf.Tensor | None = None, **spreads: float) -> augment.View:

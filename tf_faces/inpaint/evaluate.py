@@ -1,4 +1,4 @@
-"""The paper's protocol: PSNR and SSIM on RGB over whole 128×128 frames, for each kind of mask, beside Telea's."""
+"""The paper's protocol: PSNR and SSIM on RGB over whole frames, for each kind of mask, beside Telea's."""
 
 from collections.abc import Sequence
 
@@ -9,10 +9,11 @@ from tf_faces import metrics
 from tf_faces.datasets.cache import load_faces
 from tf_faces.files import PathLike
 from tf_faces.inpaint import masks as kinds
-from tf_faces.inpaint.data import from_crops
+from tf_faces.inpaint.data import from_crops, from_portraits
 from tf_faces.inpaint.model import CascadeGAN
 from tf_faces.inpaint.plain import telea
 from tf_faces.layers import Tensors
+from tf_faces.portraits.data import is_large
 from tf_faces.scores import Scores
 from tf_faces.training.loading import resolve
 
@@ -28,7 +29,8 @@ def evaluate(
     names = [masks] if isinstance(masks, str) else masks
     kinds.checked(names)
     network, faces = resolve(CascadeGAN, model), load_faces(path, split, limit=limit)
-    return {name: score(network, from_crops(faces, False, 50, name)) for name in names}
+    batches = from_portraits if is_large(network.size) else from_crops
+    return {name: score(network, batches(faces, False, 50, name)) for name in names}
 
 
 def score(model: CascadeGAN, data: tf.data.Dataset) -> dict[str, float]:

@@ -6,18 +6,16 @@ face, a few times over, and says whether there is one.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from tf_faces.inpaint import locator
-from tf_faces.inpaint.frames import distance, frame_of, views
 from tf_faces.photos.detect import LENIENT, Face, detect, smallest_face
+from tf_faces.photos.frames import frame_of
 from tf_faces.photos.head import Head
 from tf_faces.photos.regions import EYES, EYES_TO_MOUTH, REGIONS
+from tf_faces.priors import locator
 
-_ROUNDS = 3
 _SURE = 0.95
 _HIDDEN = 0.15  # With this share of its features in the hole, MTCNN may doubt or misplace a face.
 _LEAST_LOGIT, _PLAIN_LOGIT = 1.5, 5.0
@@ -25,74 +23,33 @@ _MOST_PATCHES = 100
 _SKETCH = 1536  # The long side at which the hole's shape is studied.
 
 
-class Sighting(NamedTuple):
-    landmarks: np.ndarray
-    logit: float
-
-    @property
-    def frame(self) -> Head:
-        return frame_of(self.landmarks)
-
-
-def faces_under(pixels: np.ndarray, hole: np.ndarray, min_face: float | None) -> list[Head]:
-    """The frames of the faces that the hole touches. `pixels` has the hole plainly filled."""
+def faces_under(pixels: np.ndarray, hole: np.ndarray, min_face: float | None) -> list[np.ndarray]:
+    """The landmarks of the faces that the hole touches. `pixels` has the hole plainly filled."""
     min_face = smallest_face(pixels, min_face)
     seen = detect([pixels], min_face, thresholds=LENIENT)[0]
     seen = [face for face in seen if _covered(hole, face.box + face.size * np.array([-1, -1, 1, 1]) / 8) > 0]
     sure = [face for face in seen if face.confidence > _SURE]
-    found = [frame_of(face.landmarks) for face in sure if _covered(hole, _features(face)) < _HIDDEN]
+    clear = [face.landmarks for face in sure if _covered(hole, _features(face)) < _HIDDEN]
+    frames = list(map(frame_of, clear))
     guesses = [frame_of(face.landmarks) for face in seen if _covered(hole, _features(face)) >= _HIDDEN]
     for box in _patches(hole, min_face / 3):
-        if not any(_holds(frame, box) for frame in found):
+        if not any(_holds(frame, box) for frame in frames):
             guesses += _guesses(box)
-    sightings = _follow(
+    sightings = locator.follow(
         pixels,
         hole,
-        [guess for guess in guesses if _is_new(guess, [frame for frame in found if not _is_part(frame, guess)])],
+        [guess for guess in guesses if _is_new(guess, [frame for frame in frames if not _is_part(frame, guess)])],
     )
     plain = [sighting.frame for sighting in sightings if sighting.logit > _PLAIN_LOGIT]
     # MTCNN can be sure of a tiny face in a lens or an eye of the real one.
-    found = [frame for frame in found if not any(_is_part(frame, whole) for whole in plain)]
-    likely = [sighting.frame for sighting in sightings if sighting.logit > _LEAST_LOGIT]
-    for frame in (*likely, *(frame_of(face.landmarks) for face in sure)):
-        if _is_new(frame, found) and _covered(hole, np.ravel(frame.centre + frame.side * np.array([[-0.45], [0.45]]))):
-            found.append(frame)
+    found = [points for points in clear if not any(_is_part(frame_of(points), whole) for whole in plain)]
+    likely = [sighting.landmarks for sighting in sightings if sighting.logit > _LEAST_LOGIT]
+    for points in (*likely, *(face.landmarks for face in sure)):
+        frame = frame_of(points)
+        box = np.ravel(frame.centre + frame.side * np.array([[-0.45], [0.45]]))
+        if _is_new(frame, list(map(frame_of, found))) and _covered(hole, box):
+            found.append(points)
     return found
-
-
-def face_of_crop(pixels: np.ndarray, hole: np.ndarray) -> np.ndarray:
-    """The landmarks of the one face that a crop holds, however tightly."""
-    centre, side = np.array(hole.shape[::-1]) / 2, min(hole.shape)
-    return _follow(pixels, hole, [Head(centre, zoom * side, 0.0) for zoom in (0.75, 1, 1.3)])[0].landmarks
-
-
-def _follow(pixels: np.ndarray, hole: np.ndarray, frames: Sequence[Head]) -> list[Sighting]:
-    """Where each frame ends up, likeliest first. One that is still on the move is less likely."""
-    if not frames:
-        return []
-    # Cutting many views of a huge frame is slow, and the locator needs few pixels.
-    step = max(1, int(min(min(frame.side for frame in frames), *hole.shape) // 256))
-    if step > 1:
-        pixels, hole = (
-            cv2.blur(pixels, (step, step))[step // 2 :: step, step // 2 :: step],
-            hole[step // 2 :: step, step // 2 :: step],
-        )
-    for _ in range(_ROUNDS):
-        wide = [frame._replace(side=frame.side * locator.ZOOM_OUT) for frame in frames]
-        faces, marks = views(
-            pixels, hole, [Head(view.centre / step, view.side / step, view.tilt) for view in wide], locator.SIZE
-        )
-        # The plain fill has mended thin strokes already.
-        marks = np.stack([cv2.morphologyEx(mark.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5))) > 0 for mark in marks])
-        shares, logits = locator.pretrained()(faces, marks)
-        sightings = []
-        for frame, view, points, logit in zip(frames, wide, shares, logits, strict=True):
-            landmarks = view.place(points)
-            sightings.append(Sighting(landmarks, min(logit, 8) - 30 * distance(frame, frame_of(landmarks))))
-        sightings.sort(key=lambda sighting: -sighting.logit)
-        frames = [sighting.frame for sighting in sightings]
-        frames = [new for place, new in enumerate(frames) if all(distance(new, old) > 0.03 for old in frames[:place])]
-    return sightings
 
 
 def _is_new(frame: Head, found: Sequence[Head]) -> bool:

@@ -15,16 +15,18 @@ _MIXTURE = {
     "centre": 22, "M1": 6, "M2": 6, "glasses": 4, "M3": 10, "M4": 14, "half": 12, "nose": 2, "mouth": 3,
     "lower-face": 4, "box": 11, "strokes": 16,
 }  # fmt: skip
-KINDS = ("centre", "box", "strokes", "half", *REGIONS)
+PORTRAIT_MIXTURE = _MIXTURE | {"centre": 3, "M1": 3, "M2": 16, "half": 8, "mouth": 6, "lower-face": 7, "rims": 10}
+KINDS = ("centre", "box", "strokes", "half", "rims", *REGIONS)
 PUBLISHED = ("M1", "M2", "M3", "M4", "half")
+_LEFT_EYE, _RIGHT_EYE = Region(-0.75, -0.15, -0.21, 0.15), Region(0.21, -0.15, 0.75, 0.15)
 _STROKES, _SEGMENTS = 3, 4
 
 
-def checked(masks: str | Sequence[str]) -> dict[str, int]:
+def checked(masks: str | Sequence[str], mixture: dict[str, int] = _MIXTURE) -> dict[str, int]:
     """How often to draw each kind of mask."""
     names: list = list(masks) if isinstance(masks, list | tuple) else [masks]
     if names == ["mixed"]:
-        return _MIXTURE
+        return mixture
     if not names or not set(names) <= set(KINDS):
         raise InputError(f"no mask {masks!r}; give mixed, or some of {', '.join(KINDS)}")
     return {name: names.count(name) for name in names}
@@ -44,6 +46,10 @@ def draw(
             return box(seed, side)
         if name == "strokes":
             return strokes(seed, side)
+        if name == "rims":  # What a pair of glasses covers, less the eyes that show through them.
+            return make("glasses") & ~(
+                region(_LEFT_EYE, landmarks, side, 1.0) | region(_RIGHT_EYE, landmarks, side, 1.0)
+            )
         half, upright, *noise = tf.unstack(tf.random.stateless_uniform([7], branch(seed, 11), -1, 1))
         edges = tf.where(half < 0, REGIONS["left"], REGIONS["right"]) if name == "half" else REGIONS[name]
         if not loose:

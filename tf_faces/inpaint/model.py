@@ -1,6 +1,7 @@
 """Face completion by a cascaded GAN."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import keras
@@ -11,8 +12,10 @@ from tf_faces.inpaint import losses
 from tf_faces.inpaint.networks import SIZE, in_colour
 from tf_faces.inpaint.recipes import RECIPES
 from tf_faces.layers import Tensors, call_by_name, chain, links
+from tf_faces.portraits import losses as lifelike
+from tf_faces.portraits.layers import SIZED_PARTS
 from tf_faces.priors import backbones
-from tf_faces.resample import as_float, resize
+from tf_faces.resample import as_float, check_side, resize
 from tf_faces.training.adversarial import AdversarialModel, Logs
 from tf_faces.training.losses import (
     example_mean,
@@ -21,6 +24,7 @@ from tf_faces.training.losses import (
     l1,
     rmse,
     sharpness_loss,
+    shrunk_like,
     weighted,
 )
 
@@ -31,19 +35,22 @@ class CascadeGAN(AdversarialModel):
 
     A face is 128×128: uint8, or floats of range 0–1. Its mask is 128×128, and not zero in the hole. What lies in the
     hole is never shown to the generator. It is the target in training, unless whole faces are given as one.
+    In the `large` recipe both are 256×256, and an optional `sizes` varies the features: see `networks.large_coarse`.
 
     Args:
         coarse, refiner, local_critic, global_critic: See `inpaint.networks`. All but the first may be None.
         pixel_weight, adversarial_weight: The weights of L1 and of the critics. A term of weight 0 is not computed.
         penalty: The gradient penalty's λ.
         critic_steps: The critics' updates for each of the generator's.
-        adversary: "wgan-gp", or the plain "gan" that the paper compares with.
+        adversary: "wgan-gp"; the plain "gan" that the paper compares with; or "hinge", for the `large` critics.
         squared_weight, outline_weight, feature_weight, sharpness_weight: Not in the paper. The weights of the
             root-mean-square error and of the three losses of those names.
+        perceptual_weight: Not in the paper. The weight of `portraits.losses.Judges.perceptual`.
     """
 
     recipes = RECIPES
-    preset_names = ("inpaint",)
+    preset_names = ("inpaint", "inpaint-large")
+    preset_networks = ("coarse", "refiner")
     options = ("penalty", "critic_steps", "adversary")
     serving_inputs = (
         tf.TensorSpec((None, None, None, 3), tf.uint8, "face"),
@@ -66,16 +73,18 @@ class CascadeGAN(AdversarialModel):
         penalty: float = 10.0,
         critic_steps: int = 5,
         adversary: str = "wgan-gp",
+        perceptual_weight: float = 0.0,
         **kwargs: Any,
     ) -> None:
-        if adversary not in ("wgan-gp", "gan"):
-            raise InputError(f"no adversary named {adversary!r}; choose from wgan-gp, gan")
+        if adversary not in ("wgan-gp", "gan", "hinge"):
+            raise InputError(f"no adversary named {adversary!r}; choose from wgan-gp, gan, hinge")
         if not isinstance(critic_steps, int) or critic_steps < 1:
             raise InputError(f"critic_steps must be a whole number of 1 or more, got {critic_steps!r}")
         given = {"local_critic": local_critic, "global_critic": global_critic}
         critics = {name: critic for name, critic in given.items() if critic and adversarial_weight}
         weights = {"pixel": pixel_weight, "adversarial": adversarial_weight * bool(critics), "squared": squared_weight}
         weights |= {"outline": outline_weight, "feature": feature_weight, "sharpness": sharpness_weight}
+        weights |= {"perceptual": perceptual_weight}
         names = ["loss", *(f"{term}_loss" for term in (*weights, *critics)), "wasserstein", "psnr", "ssim"]
         super().__init__(names, {"generator": critic_steps} if critics else {}, term_weights=weights, **kwargs)
         if refiner:
@@ -84,6 +93,12 @@ class CascadeGAN(AdversarialModel):
             self.generator = chain(coarse, outputs=["coarse"])
         self.critics = critics
         self.penalty, self.critic_steps, self.adversary = penalty, critic_steps, adversary
+        if perceptual_weight and self.size == SIZE:
+            raise InputError("the perceptual term is for the large recipe; give it a weight of 0")
+
+    @property
+    def size(self) -> int:
+        return self.generator.input["face"].shape[1]
 
     def given_networks(self) -> dict[str, keras.Layer | None]:
         return dict(zip(("coarse", "refiner"), links(self.generator), strict=False)) | dict(self.critics)
@@ -94,13 +109,19 @@ class CascadeGAN(AdversarialModel):
 
     @property
     def loss_networks(self) -> dict[str, Callable[[], keras.Model]]:
-        return {"encoder": backbones.shipped} if self.term_weights["feature"] else {}
+        judges = lifelike.loss_networks(bool(self.term_weights["perceptual"]), self._is_hinged)
+        return judges | ({"encoder": backbones.shipped} if self.term_weights["feature"] else {})
+
+    @property
+    def _is_hinged(self) -> bool:
+        return bool(self.critics) and self.adversary == "hinge"
 
     def stages(self, inputs: Tensors, training: bool = False) -> Tensors:
         """The `holed` face that the generator sees, and its `coarse` and `filled` results, not yet clipped."""
-        face, mask = _faces_and_masks(inputs)
+        face, mask = _faces_and_masks(inputs, self.size)
         holed = tf.where(in_colour(mask) > 0, 0.5, face)
-        results = self.generator({"face": holed, "mask": mask}, training=training)
+        sizes = inputs.get("sizes", tf.zeros((tf.shape(face)[0], len(SIZED_PARTS))))
+        results = call_by_name(self.generator, {"face": holed, "mask": mask, "sizes": sizes}, training)
         return {"holed": holed, "coarse": results["coarse"], "filled": results.get("filled", results["coarse"])}
 
     def call(self, inputs: Tensors, training: bool = False) -> tf.Tensor:
@@ -109,14 +130,16 @@ class CascadeGAN(AdversarialModel):
     def prepared(self, *inputs: tf.Tensor) -> Tensors:
         face, hole = as_float(inputs[0]), tf.cast(inputs[1][..., None] > 0, tf.float32)
         # The hole is blanked before resizing, which would smear it over its edge.
-        return {"face": resize(face + hole * (0.5 - face), SIZE, "area"), "mask": resize(hole, SIZE, "area")}
+        blanked = face + hole * (0.5 - face)
+        return {"face": resize(blanked, self.size, "area"), "mask": resize(hole, self.size, "area")}
 
     def unpacked(self, data: Any) -> Tensors:
         inputs, target, weights = keras.utils.unpack_x_y_sample_weight(data)
         if weights is not None or isinstance(target, dict):
             raise InputError("a target must be a batch of whole faces, with no sample weights; see inpaint.dataset")
         given = inputs if target is None or not isinstance(inputs, dict) else inputs | {"face": target}
-        return dict(zip(("face", "mask"), _faces_and_masks(given), strict=True))
+        face, mask = _faces_and_masks(given, self.size)
+        return given | {"face": face, "mask": mask}
 
     def train_step(self, data: Any) -> Logs:
         with tf.GradientTape(persistent=True) as tape:
@@ -129,27 +152,34 @@ class CascadeGAN(AdversarialModel):
         return self.report(**terms)
 
     def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
-        real, mask = _faces_and_masks(batch)
+        real, mask = batch["face"], batch["mask"]
         stages = self.stages(batch, training)
         coarse, filled = stages["coarse"], stages["filled"]
-        criticism = {name: self._criticise(name, real, filled, mask, training) for name in self.critics}
+        judges = cache(lambda: lifelike.Judges(self.loss_network, real, filled, where=mask))
+        criticism = {
+            name: dict(zip(("generator", "critic"), judges().contest(critic, training), strict=True))
+            if self._is_hinged
+            else self._criticise(name, real, filled, mask, training)
+            for name, critic in self.critics.items()
+        }
         terms = {f"{name}_loss": each["critic"] for name, each in criticism.items()}
-        if criticism:
+        if criticism and not self._is_hinged:
             terms["wasserstein"] = tf.add_n([each["gap"] for each in criticism.values()])
         if not self.due("generator"):
             return terms, filled
 
         def features(faces: tf.Tensor) -> Tensors:
-            maps = self.loss_network("encoder")({"face": faces})
+            maps = self.loss_network("encoder")({"face": resize(faces, SIZE)})
             return {name: maps[name] for name in ("fine", "middle")}
 
         ways = {
-            "pixel": lambda: (l1(real, coarse) + l1(real, filled)) / 2,
+            "pixel": lambda: (l1(shrunk_like(coarse, real), coarse) + l1(real, filled)) / 2,
             "adversarial": lambda: self.adversary_ready() * sum(each["generator"] for each in criticism.values()),
-            "squared": lambda: (rmse(real, coarse) + rmse(real, filled)) / 2,
+            "squared": lambda: (rmse(shrunk_like(coarse, real), coarse) + rmse(real, filled)) / 2,
             "outline": lambda: losses.outline_loss(real, filled),
             "feature": lambda: losses.feature_loss(features(real), features(filled)),
             "sharpness": lambda: sharpness_loss(real, filled),
+            "perceptual": lambda: judges().perceptual(),
         }
         return weighted(self.term_weights, ways) | terms, filled
 
@@ -178,10 +208,11 @@ class CascadeGAN(AdversarialModel):
         return self.stages(data) | {"original": data["face"]}
 
 
-def _faces_and_masks(inputs: Tensors) -> tuple[tf.Tensor, tf.Tensor]:
+def _faces_and_masks(inputs: Tensors, side: int) -> tuple[tf.Tensor, tf.Tensor]:
     if not isinstance(inputs, dict) or not inputs.keys() >= {"face", "mask"}:
         raise InputError("expected a dictionary of a batch of 'face' and 'mask'; see inpaint.dataset")
     face, mask = inputs["face"], inputs["mask"]
-    if tuple(face.shape[1:]) != (SIZE, SIZE, 3) or tuple(mask.shape[1:]) not in ((SIZE, SIZE), (SIZE, SIZE, 1)):
-        raise InputError(f"faces must be 128×128 RGB and masks 128×128, got batches of {face.shape} and {mask.shape}")
-    return as_float(face), tf.reshape(tf.cast(tf.cast(mask, tf.bool), tf.float32), (-1, SIZE, SIZE, 1))
+    check_side(face, side, "faces")
+    if tuple(mask.shape[1:]) not in ((side, side), (side, side, 1)):
+        raise InputError(f"masks must be {side}×{side}, as the faces are; got a batch of shape {mask.shape}")
+    return as_float(face), tf.reshape(tf.cast(tf.cast(mask, tf.bool), tf.float32), (-1, side, side, 1))

@@ -1,8 +1,9 @@
-"""The networks of both recipes.
+"""The networks of every recipe.
 
 Each takes a dictionary, and asks by name for what it needs. A coarse network is given the `face`, grey in the hole,
 and the `mask`, 1 in the hole, and returns `coarse`. A refiner may also ask for whatever that returned, and returns
 `filled`. A critic is given a whole `face` and its `mask`, or a window of them, and returns a score or a map of scores.
+The `large` recipe's coarse network also asks for `sizes`, and its critics are in `portraits.critics`.
 """
 
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ import tensorflow as tf
 from keras import KerasTensor, layers
 
 from tf_faces.layers import (
+    AddChange,
     AddPlace,
     EvenPhases,
     FoldPixels,
@@ -24,8 +26,11 @@ from tf_faces.layers import (
     residual_blocks,
     upsample,
 )
+from tf_faces.portraits import network as portrait
+from tf_faces.portraits.layers import SIZED_PARTS, Conditions
 
 SIZE, WINDOW = 128, 64
+_DETAIL = 0.6  # What the restorer's `detail` is held at.
 _PAPER_DILATIONS = (2, 4, 8, 16)
 _ELU: dict[str, Any] = {"activation": "elu"}
 
@@ -149,3 +154,18 @@ def small_critic(side: int, width: int = 16) -> keras.Model:
     whole = layer(layer(patches, 6), 8, 4, 2)
     both = layers.concatenate([layers.GlobalAveragePooling2D()(each) for each in (x, patches, whole)])
     return keras.Model(inputs, layers.Dense(1, name="score_head")(both), name=f"critic_{side}")
+
+
+def large_coarse(width: int = portrait.WIDTH, blocks: int = 6) -> keras.Model:
+    """The portrait network as far as 64×64. `sizes` asks for larger or smaller features than the likeliest, at 0."""
+    inputs = _face_and_mask(portrait.SIZE, sizes=(len(SIZED_PARTS),))
+    pictures, conditions = [inputs["face"], inputs["mask"]], Conditions("fill", _DETAIL)
+    known = portrait.coarse_stage(pictures, conditions, {"sizes": inputs["sizes"]}, width, blocks)
+    coarse = AddChange()([inputs["face"], portrait.gently(known["draft"])])
+    return keras.Model(inputs, known | {"coarse": coarse}, name="coarse_network")
+
+
+def large_refiner(width: int = portrait.WIDTH) -> keras.Model:
+    inputs = portrait.handed_on(width, "face", "mask", "draft", "prior", "features", "skip", "style")
+    change = portrait.fine_stage(inputs | {"parsing": portrait.parsing_stage(inputs)})
+    return keras.Model(inputs, {"filled": ChangeHole()([inputs["face"], inputs["mask"], change])}, name="refiner")

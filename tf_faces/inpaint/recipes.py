@@ -1,11 +1,15 @@
-"""The `paper` and `small` recipes."""
+"""The `paper`, `small` and `large` recipes."""
 
+from functools import partial
 from typing import Any
 
 import keras
 
 from tf_faces.inpaint import networks
 from tf_faces.inpaint.masks import PUBLISHED
+from tf_faces.portraits import critics
+from tf_faces.portraits.pretrained import from_restorer
+from tf_faces.portraits.recipe import large_recipe
 from tf_faces.training.adversarial import Recipe
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
@@ -25,8 +29,8 @@ def _paper_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
 
 def _small() -> dict[str, Any]:
     return {
-        "coarse": networks.small_coarse(),
-        "refiner": networks.small_refiner(),
+        "coarse": partial(networks.small_coarse),
+        "refiner": partial(networks.small_refiner),
         "local_critic": networks.small_critic(networks.WINDOW),
         "global_critic": networks.small_critic(networks.SIZE),
         "pixel_weight": 0.4,
@@ -45,7 +49,23 @@ def _small_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
     return ConvMuon(1e-3, matmul_dtype_for(compute_dtype), 0.5, beta_1=0.5, beta_2=0.99, weight_decay=0.1)
 
 
+def _large() -> dict[str, Any]:
+    return {
+        "coarse": partial(from_restorer, networks.large_coarse),
+        "refiner": partial(from_restorer, networks.large_refiner),
+        "local_critic": partial(critics.pixel_critic),
+        "global_critic": partial(critics.feature_critic),
+        "adversary": "hinge",
+        "critic_steps": 1,
+        "pixel_weight": 0.0,
+        "squared_weight": 1.0,
+        "perceptual_weight": 0.7,
+        "adversarial_weight": 0.3,
+    }
+
+
 RECIPES = {
     "paper": Recipe(_paper, _paper_optimizer, batch_size=16, steps=500_000, data_options={"masks": list(PUBLISHED)}),
     "small": Recipe(_small, _small_optimizer, batch_size=32, steps=20_000, anneal=True),
+    "large": large_recipe(_large, steps=40_000),
 }

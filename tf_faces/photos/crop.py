@@ -1,4 +1,4 @@
-"""Squares of a picture: cutting them out, and blending them back."""
+"""Squares of a picture: cutting them out, resizing them, and fading their edges."""
 
 from functools import cache
 from typing import NamedTuple
@@ -6,8 +6,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from PIL import Image
-
-FADE = 0.12
 
 
 class Square(NamedTuple):
@@ -89,6 +87,7 @@ def cut(picture: np.ndarray, square: Square) -> np.ndarray:
     return window.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1)
 
 
+@cache
 def feather(side: int, width: float) -> np.ndarray:
     """Weights for a square: 1 inside, easing to nearly 0 over the outer `width` pixels."""
     centres = np.arange(side, dtype=np.float32) + 0.5
@@ -97,9 +96,9 @@ def feather(side: int, width: float) -> np.ndarray:
     return np.outer(eased, eased)[..., None]
 
 
-def paste(picture: np.ndarray, patch: np.ndarray, square: Square, fade: float = FADE, strength: float = 1) -> None:
-    """Blend a patch into the picture, in place, fading over the outer `fade` of its side so that no seam shows."""
-    in_picture, in_square = square.overlap(picture)
-    weight = strength * feather(square.side, fade * square.side)[in_square]
-    if weight.size:
-        picture[in_picture] = cv2.blendLinear(patch[in_square], picture[in_picture], weight, 1 - weight)
+@cache
+def vignette(side: int, width: float) -> np.ndarray:
+    """A `feather` with round corners, so that no straight edge can show."""
+    offsets = np.abs(2 * (np.arange(side, dtype=np.float32) + 0.5) / side - 1) ** 3
+    ramp = np.clip((1 - np.cbrt(offsets + offsets[:, None])) * np.float32(side / 2 / width), 0, 1)
+    return (ramp * ramp * (3 - 2 * ramp))[..., None]

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from tf_faces.errors import InputError, NoFaceError
-from tf_faces.photos.crop import Square, cut
+from tf_faces.photos.crop import Square
 from tf_faces.photos.io import Photo
 from tf_faces.photos.mtcnn_networks import network
 
@@ -23,6 +23,7 @@ THRESHOLDS = (0.6, 0.7, 0.8)
 
 LENIENT = (0.5, 0.15, 0.1)
 _TINY_FACE = 24
+_SURE = 0.9
 _CELL, _STRIDE = 12, 2  # The first network scores 12-pixel windows, 2 pixels apart.
 _SCALE_STEP = 0.709
 _BAND_PIXELS = 250_000
@@ -42,6 +43,14 @@ class Face:
         """The mean of the box's width and height."""
         return float(np.mean(self.box[2:] - self.box[:2]))
 
+    @property
+    def turn(self) -> float:
+        """How far the head is turned aside: 0 facing the camera, and about 1 when the nose is in line with one eye."""
+        left, right, nose, *mouth = self.landmarks
+        middle, down = (left + right) / 2, np.mean(mouth, axis=0) - (left + right) / 2
+        aside = (nose - middle) @ [down[1], -down[0]] / max(float(np.hypot(*down)), 1e-6)
+        return float(2 * abs(aside) / max(float(np.hypot(*(right - left))), 1e-6))
+
     def frame(self, zoom_out: float = 1.0) -> Square:
         """The square that networks see: the face with some hair and chin, not rotated."""
         x, y = (self.box[:2] + self.box[2:]) / 2
@@ -49,20 +58,19 @@ class Face:
 
 
 def find_faces(
-    photo: Photo, min_face: float | None = None, enhance: Callable[[np.ndarray], np.ndarray] | None = None
+    photo: Photo, min_face: float | None = None, enhance: Callable[[Face], np.ndarray] | None = None
 ) -> list[Face]:
     """A photo's faces, largest first. There is at least one.
 
-    MTCNN is unsure of a tiny, noisy face. Given `enhance`, which sharpens a frame, it gets a second look at each.
+    MTCNN is unsure of a tiny, noisy face. Given `enhance`, which gives it sharpened, it gets a second look at each.
     """
-    smallest, faces = smallest_face(photo.pixels, min_face), []
-    if smallest > _CELL or min_face is None:
-        (faces,) = detect([photo.pixels], max(smallest, _CELL))
-    # Enlarging the photo takes most of the time. Beside a large face, it finds only specks of the background.
-    if smallest <= _CELL and not any(face.size > 2 * _TINY_FACE and face.confidence > 0.9 for face in faces):
-        (faces,) = detect([photo.pixels], smallest, thresholds=LENIENT if enhance else THRESHOLDS)
-    if smallest <= _CELL and enhance:
-        faces = [face for face in faces if _holds_up(face, photo.pixels, enhance)]
+    smallest = smallest_face(photo.pixels, min_face)
+    (faces,) = detect([photo.pixels], smallest)
+    # Beside a large face, the photo is sharp enough for a small one to be plain. A doubtful one is a speck.
+    if any(face.size > 2 * _TINY_FACE and face.confidence > _SURE for face in faces):
+        faces = [face for face in faces if face.size > _TINY_FACE or _holds_up(face, enhance)]
+    elif smallest <= _CELL and enhance:
+        faces = [face for face in detect([photo.pixels], smallest, thresholds=LENIENT)[0] if _holds_up(face, enhance)]
     if not faces:
         raise NoFaceError(
             f"{photo.name}: no face found; pass --aligned (aligned=True) if it is already a face crop, "
@@ -79,17 +87,17 @@ def smallest_face(pixels: np.ndarray, min_face: float | None) -> float:
 
 def surest(faces: Sequence[Face]) -> list[Face]:
     """For edits that do harm to what is not a face: those of which MTCNN is 90% sure, or else the likeliest."""
-    bar = min(0.9, max(face.confidence for face in faces))
+    bar = min(_SURE, max(face.confidence for face in faces))
     return [face for face in faces if face.confidence >= bar]
 
 
-def _holds_up(face: Face, pixels: np.ndarray, enhance: Callable[[np.ndarray], np.ndarray]) -> bool:
+def _holds_up(face: Face, enhance: Callable[[Face], np.ndarray] | None) -> bool:
     if face.size > _TINY_FACE:
         return face.confidence > THRESHOLDS[2]
-    if face.confidence > 0.9:
-        return True
+    if face.confidence > _SURE or not enhance:
+        return face.confidence > _SURE
     # A high bar, since enhancing makes anything look a little more like a face.
-    return any(found.confidence > 0.99 for found in detect([enhance(cut(pixels, face.frame()))], min_share=0.4)[0])
+    return any(found.confidence > 0.99 for found in detect([enhance(face)], min_share=0.35)[0])
 
 
 def detect(

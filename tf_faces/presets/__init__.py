@@ -1,46 +1,63 @@
-"""Shipped weights: float16 arrays in a network's own order, with a card for each beside this file."""
+"""Shipped networks: each file holds their configs and, by name, their weights in float16. A card lies beside it."""
 
-from collections.abc import Sequence
-from functools import cache
+import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import keras
 import numpy as np
 
 from tf_faces.errors import InputError
 from tf_faces.files import replacing
 
 FOLDER = Path(__file__).parent
-_COMPARED = 3
 
 
-def _opened(name: str) -> np.lib.npyio.NpzFile:
+class Preset(NamedTuple):
+    networks: dict[str, keras.Layer]
+    settings: dict[str, Any]
+
+
+def load(name: str) -> Preset:
+    """The networks as they were trained, whatever the code that built them has become."""
     file = FOLDER / f"{name}.npz"
     if not file.exists():
         raise InputError(f"{file}: the preset's weights are missing; install tf-faces again")
-    return np.load(file, allow_pickle=False)
+    with np.load(file, allow_pickle=False) as archive:
+        config = json.loads(archive["config"].tobytes())
+        networks = keras.saving.deserialize_keras_object(config["networks"], safe_mode=True)
+        for key, weight in named_weights(networks).items():
+            weight.assign(archive[key].astype(weight.dtype))
+    return Preset(networks, config["settings"])
 
 
-def load(name: str, weights: Sequence[Any]) -> None:
-    with _opened(name) as archive:
-        arrays = list(archive.values())
-    if [array.shape for array in arrays] != [tuple(weight.shape) for weight in weights]:
-        raise InputError(f"the preset {name!r} does not fit these networks; use from_recipe to change a network")
-    for weight, array in zip(weights, arrays, strict=True):
-        weight.assign(array.astype(weight.dtype))
+def network(name: str) -> keras.Model:
+    """The frozen network of a preset that has only one."""
+    (only,) = load(name).networks.values()
+    only.trainable = False
+    return only
 
 
-def matches(name: str, weights: Sequence[Any]) -> bool:
-    """Whether weights are still the preset's. It goes by the last few, which training moves and are quick to read."""
-    return all(map(np.array_equal, _last_arrays(name), (weight.numpy() for weight in weights[-_COMPARED:])))
-
-
-@cache
-def _last_arrays(name: str) -> list[np.ndarray]:
-    with _opened(name) as archive:
-        return [archive[key] for key in archive.files[-_COMPARED:]]
-
-
-def save(file: Path, weights: Sequence[Any]) -> None:
+def save(file: Path, networks: Mapping[str, keras.Layer], **settings: Any) -> None:
+    config = {"networks": _in_float32(keras.saving.serialize_keras_object(dict(networks))), "settings": settings}
+    arrays: dict[str, Any] = {key: each.numpy().astype(np.float16) for key, each in named_weights(networks).items()}
     with replacing(file) as scratch:
-        np.savez_compressed(scratch, *(weight.numpy().astype(np.float16) for weight in weights))
+        np.savez_compressed(scratch, config=np.frombuffer(json.dumps(config).encode(), np.uint8), **arrays)
+
+
+def named_weights(networks: Mapping[str, keras.Layer]) -> dict[str, keras.Variable]:
+    """Each weight under `network/layer/weight`."""
+    weights = [(name, weight) for name, each in networks.items() for weight in each.weights]
+    named = {"/".join([name, *weight.path.split("/")[-2:]]): weight for name, weight in weights}
+    if len(named) < len(weights):
+        raise InputError("two layers of one network have the same name; give each its own")
+    return named
+
+
+def _in_float32(config: Any) -> Any:
+    """The precision that suited the training machine may be slow on another."""
+    text = json.dumps(config)
+    for policy in ("mixed_bfloat16", "mixed_float16", "bfloat16", "float16"):
+        text = text.replace(f'"{policy}"', '"float32"')
+    return json.loads(text)

@@ -18,7 +18,6 @@ from tf_faces.datasets.stream import read_crop
 from tf_faces.files import replacing
 from tf_faces.inference import traced
 from tf_faces.layers import FoldPixels, conv, residual_blocks
-from tf_faces.precision import set_precision
 
 ESTIMATOR, JUDGE = "age-estimator", "age-judge"
 KNOTS = np.arange(0, 101, 4, dtype=np.float32)
@@ -36,10 +35,7 @@ def network() -> keras.Model:
 
 
 def pretrained(name: str = ESTIMATOR) -> keras.Model:
-    estimator = network()
-    presets.load(name, estimator.weights)
-    estimator.trainable = False
-    return estimator
+    return presets.network(name)
 
 
 def years(logits: tf.Tensor) -> tf.Tensor:
@@ -55,7 +51,6 @@ def reading_of(ages: tf.Tensor) -> tf.Tensor:
 @cache
 def _reader(name: str) -> Callable[[np.ndarray], np.ndarray]:
     estimator = pretrained(name)
-    set_precision(estimator, "float32")
 
     def read(heads: tf.Tensor) -> tf.Tensor:
         return tf.add(*tf.split(years(estimator(tf.concat([heads, tf.reverse(heads, [2])], axis=0))), 2)) / 2

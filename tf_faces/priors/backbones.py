@@ -18,9 +18,7 @@ _BATCH_NORM_EPSILON = 1e-5
 
 def shipped() -> keras.Model:
     """The first five of ResNet-18's eight blocks, which need no download."""
-    encoder = _resnet(SHIPPED_BLOCKS)
-    presets.load(SHIPPED, encoder.weights)
-    return encoder
+    return frozen(presets.network(SHIPPED))
 
 
 def resnet18(weights: PathLike | None = None, blocks: int = 8) -> keras.Model:

@@ -34,10 +34,7 @@ def network() -> keras.Model:
 
 
 def pretrained() -> keras.Model:
-    parser = network()
-    presets.load("parser", parser.weights)
-    parser.trainable = False
-    return parser
+    return presets.network("parser")
 
 
 def read_map(file: tf.Tensor) -> tf.Tensor:

@@ -39,6 +39,7 @@ class TGAN(TakesStrings, AdversarialModel):
 
     recipes = RECIPES
     preset_names = ("tgan",)
+    preset_networks = ("generator", "text_encoder", "image_encoder")  # New words are learnt against the last.
     options = ("matching_aware",)
     serving_inputs = (
         tf.TensorSpec((None, None, None, 3), tf.uint8, "sketch"),
@@ -93,12 +94,6 @@ class TGAN(TakesStrings, AdversarialModel):
     @property
     def served_networks(self) -> list[keras.Layer]:
         return [network for network in (self.generator, self.text_encoder) if network]
-
-    @property
-    def preset_weights(self) -> list[keras.Variable]:
-        """With the image encoder, which new words are learnt against."""
-        networks = self.generator, self.text_encoder, self.image_encoder
-        return [weight for network in networks if network for weight in network.weights]
 
     def joint_embedding(self) -> JointEmbedding:
         """The first stage, round this model's own encoders."""

@@ -1,5 +1,6 @@
 """The `paper` and `small` recipes, of the joint embedding and of the GAN."""
 
+from functools import partial
 from typing import Any
 
 import keras
@@ -30,14 +31,14 @@ def _paper_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
 
 def _small_encoders() -> dict[str, Any]:
     return {
-        "text_encoder": TextEncoder(networks.SMALL_TEXT, width=96, capacity=2000),
-        "image_encoder": networks.small_image_encoder(),
+        "text_encoder": partial(TextEncoder, networks.SMALL_TEXT, width=96, capacity=2000),
+        "image_encoder": partial(networks.small_image_encoder),
     }
 
 
 def _small() -> dict[str, Any]:
     return _small_encoders() | {
-        "generator": networks.small_generator(),
+        "generator": partial(networks.small_generator),
         "trunk": networks.small_trunk(),
         "matcher": networks.small_matcher(),
         "pixel_weight": 1.0,

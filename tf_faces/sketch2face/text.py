@@ -59,8 +59,10 @@ class TextEncoder(TakesStrings):
         self.pretrained = self.add_weight((), "zeros", name="pretrained", **state)
         start = keras.initializers.RandomNormal(stddev=0.3)
         self.embedding = layers.Embedding(capacity + _RESERVED, width // 2, start, name="words_head")
-        self.convolutions = [layers.Conv1D(width, 3, padding="same", activation="relu") for _ in range(2)]
-        self.lstm = layers.LSTM(width, return_sequences=True, unroll=True)
+        self.convolutions = [
+            layers.Conv1D(width, 3, padding="same", activation="relu", name=f"conv{i}") for i in (1, 2)
+        ]
+        self.lstm = layers.LSTM(width, return_sequences=True, unroll=True, name="lstm")
         self.projection = layers.Dense(size, name="text_head")
         self.embedding.build(None)
         for layer, inputs in zip(self.convolutions, (width // 2, width), strict=True):

@@ -92,6 +92,10 @@ class AdversarialModel(keras.Model):
 
     recipes: ClassVar[Mapping[str, Recipe]] = {}
     preset_names: ClassVar[Sequence[str]] = ()
+    # What a preset holds: some of `given_networks`, the options that those depend on, and state from `add_state`.
+    preset_networks: ClassVar[Sequence[str]] = ()
+    preset_options: ClassVar[Sequence[str]] = ()
+    preset_state: ClassVar[Sequence[str]] = ()
     options: ClassVar[Sequence[str]] = ()  # The constructor's other arguments, each kept under its own name.
     serving_inputs: ClassVar[Sequence[tf.TensorSpec]] = ()
     truth: ClassVar[str] = "face"  # The entry of a batch that the result is scored against.
@@ -215,13 +219,21 @@ class AdversarialModel(keras.Model):
         name = name or cls.preset_names[0]
         if name not in cls.preset_names:
             raise InputError(f"no preset named {name!r}; choose from {', '.join(cls.preset_names)}")
-        model = cls.from_recipe("small", **{"fine_tuning": True} | overrides)
-        presets.load(name, model.preset_weights)
+        networks, settings = presets.load(name)
+        if trained := networks.keys() & overrides.keys():
+            raise InputError(f"the preset {name!r} brings its own {min(trained)}; use from_recipe to change a network")
+        arguments = networks | settings["arguments"] | {"fine_tuning": True} | overrides
+        model = cls.from_recipe(settings["recipe"], **arguments)
+        for state, value in settings["state"].items():
+            getattr(model, state).assign(value)
         return model
 
-    @property
-    def preset_weights(self) -> list[keras.Variable]:
-        return [weight for network in self.served_networks for weight in network.weights]
+    def save_preset(self, file: Path) -> None:
+        """Write what `from_preset` reads."""
+        networks = {name: each for name, each in self.given_networks().items() if each and name in self.preset_networks}
+        arguments = {name: getattr(self, name) for name in self.preset_options}
+        state = {name: float(getattr(self, name).numpy()) for name in self.preset_state}
+        presets.save(file, networks, recipe=self.recipe, arguments=arguments, state=state)
 
     def get_config(self) -> dict[str, Any]:
         config = {name: getattr(self, name) for name in ("name", "recipe", "fine_tuning", "seed")}
@@ -247,7 +259,7 @@ class AdversarialModel(keras.Model):
         """
         with TRACING:
             if function.__qualname__ not in self._traced:
-                weights = self.preset_weights if fixed else ()
+                weights = [weight for network in self.served_networks for weight in network.weights if fixed]
                 with computing_in(self, policy):
                     self._traced[function.__qualname__] = traced(partial(function, self), *specs, fixed=weights)
             return self._traced[function.__qualname__]

@@ -15,8 +15,8 @@ from tf_faces.training.adversarial import AdversarialModel
 Model = TypeVar("Model", bound=AdversarialModel)
 
 
-def resolve(kind: type[Model] | tuple[type[Model], ...], model: Model | PathLike | None) -> Model:
-    """The model itself, a preset by name (the first for None), or a `.keras` file, ready for inference."""
+def resolve(kind: type[Model] | tuple[type[Model], ...], model: Model | PathLike | None, default: str = "") -> Model:
+    """The model itself, a preset or a `.keras` file, ready for inference. None is `default`, or the first."""
     kinds = kind if isinstance(kind, tuple) else (kind,)
     wanted = " or ".join(each.__name__ for each in kinds)
     presets = {name: each for each in kinds for name in each.preset_names}
@@ -25,7 +25,7 @@ def resolve(kind: type[Model] | tuple[type[Model], ...], model: Model | PathLike
     if isinstance(model, keras.Model):
         raise InputError(f"the model must be of the class {wanted}, not {type(model).__name__}")
     if model is None or model in presets:
-        name = str(model or next(iter(presets)))
+        name = str(model or default or next(iter(presets)))
         return _preset(cast(Hashable, presets[name]), name)
     file = Path(model)
     # Only this format is loaded in Keras's safe mode.

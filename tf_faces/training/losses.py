@@ -17,6 +17,12 @@ def weighted(weights: Mapping[str, float], terms: Mapping[str, Callable[[], tf.T
     return {"loss": tf.add_n(list(values.values()))} | values
 
 
+def shrunk_like(output: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
+    """The target for a stage whose output is smaller than the face."""
+    shrink = target.shape[1] // output.shape[1]
+    return tf.nn.avg_pool2d(target, shrink, shrink, "VALID") if shrink > 1 else target
+
+
 def l1(target: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
     return example_mean(tf.abs(target - output))
 

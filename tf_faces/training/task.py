@@ -81,9 +81,10 @@ class Task:
         defaults = model.recipes[model.recipe]
         options = {"batch_size": batch_size or defaults.batch_size, **defaults.data_options, **data_options}
         parameters = inspect.signature(self.dataset).parameters
+        implied = ["size"] * ("large" in model.recipes)  # The recipe says it.
         # So that a default, spelt out, is still the same run.
         options = {
-            name: parameters[name].default for name in sorted(parameters.keys() - {"path", "split", "seed"})
+            name: parameters[name].default for name in sorted(parameters.keys() - {"path", "split", "seed", *implied})
         } | options
         training = self.dataset(data, "train", seed=seed, **options)
         try:

@@ -1,0 +1,71 @@
+"""The cleaner: a light network that takes noise and JPEG blocks out of a whole photo, to match its restored faces."""
+
+from collections.abc import Callable
+from functools import cache
+from itertools import product
+
+import cv2
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tf_faces import presets
+from tf_faces.inference import traced
+from tf_faces.layers import AddChange, FoldPixels, ascend, conv, descend, residual_blocks, upsample
+from tf_faces.photos import crop
+from tf_faces.precision import fastest_precision, set_precision
+
+TILE, _MARGIN = 256, 16
+_PROBES = 9
+_CLEAN = 1.0  # In grey levels. A photo that would change by less is left as it is.
+
+
+def network(side: int = TILE, width: int = 64) -> keras.Model:
+    """From RGB of range 0–1 to the same, cleaned. Its weights serve any `side` that 8 divides."""
+    pixels = keras.Input((side, side, 3))
+    fine, x = descend(residual_blocks(conv(FoldPixels(4)(pixels), width, 1), 1, True), (width,), 2, balanced=True)
+    change = upsample(ascend(x, [fine], (1,), balanced=True), 3, 4, gain=0, name="change_head")
+    return keras.Model(pixels, AddChange()([pixels, keras.layers.Rescaling(0.25)(change)]), name="cleaner")
+
+
+def cleaned(pixels: np.ndarray) -> np.ndarray:
+    """A photo without its noise and blocks. One that has none is returned itself."""
+    height, width = pixels.shape[:2]
+    tiles = [crop.Square(left, top, TILE) for top, left in product(_starts(height), _starts(width))]
+    probes = [tiles[place] for place in np.unique(np.linspace(0, len(tiles) - 1, _PROBES).round().astype(int))]
+    done = {tile: _cleaned_tile(pixels, tile) for tile in probes}
+    errors = [
+        np.square(result[tile.overlap(pixels)[1]] - pixels[tile.overlap(pixels)[0]].astype(np.float32)).mean()
+        for tile, result in done.items()
+    ]
+    if max(errors) < _CLEAN**2:
+        return pixels
+    result = np.empty_like(pixels)
+    for tile in tiles:  # Each covers the far margin of the one before, and leaves out its own near one.
+        down, across = (_MARGIN * (start > 0) for start in (tile.top, tile.left))
+        window = result[tile.top + down : tile.top + TILE, tile.left + across : tile.left + TILE]
+        own = done[tile] if tile in done else _cleaned_tile(pixels, tile)
+        window[:] = own[down:, across:][: window.shape[0], : window.shape[1]]
+    return cv2.transform(result, np.full((3, 3), 1 / 3)) if crop.is_grey(pixels) else result
+
+
+def _starts(length: int) -> range:
+    return range(0, max(1, length - 2 * _MARGIN), TILE - 2 * _MARGIN)
+
+
+def _cleaned_tile(pixels: np.ndarray, tile: crop.Square) -> np.ndarray:
+    # Mirrored past the photo's edge, since a repeated edge would have no noise in it.
+    part = pixels[tile.overlap(pixels)[0]]
+    padded = cv2.copyMakeBorder(part, 0, TILE - part.shape[0], 0, TILE - part.shape[1], cv2.BORDER_REFLECT)
+    return _pretrained()(padded[None])[0]
+
+
+@cache
+def _pretrained() -> Callable[[np.ndarray], np.ndarray]:
+    cleaner = presets.network("cleaner")
+    set_precision(cleaner, fastest_precision())
+
+    def clean(tiles: tf.Tensor) -> tf.Tensor:
+        return tf.saturate_cast(255 * cleaner(tf.cast(tiles, tf.float32) / 255) + 0.5, tf.uint8)
+
+    return traced(clean, tf.TensorSpec((1, TILE, TILE, 3), tf.uint8), fixed=cleaner.weights)

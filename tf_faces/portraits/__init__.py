@@ -1,0 +1,1 @@
+"""What the `large` recipes share: one network for whole heads of 256 pixels, its data, and its losses."""

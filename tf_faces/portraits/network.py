@@ -1,0 +1,100 @@
+"""The portrait U-Net, in the papers' stages: a coarse face and a parsing map at 64×64, and then the fine face.
+
+A task can keep the stages as networks of their own, or join them.
+Layers have the same names in every task, so that one can start from another's weights.
+"""
+
+from keras import KerasTensor, layers
+
+from tf_faces.datasets.celebamask import CLASSES
+from tf_faces.layers import AddPlace, SelfAttention, SumToZero, conv, named_inputs, upsample
+from tf_faces.portraits.layers import Conditions, Modulate, Planes
+
+SIZE, MAP_SIZE = 256, 64
+WIDTH = 64
+Known = dict[str, KerasTensor]
+
+_HEADS = 4
+_DEPTHS = (1, 1, 2)  # The blocks on the way down, at 128, 64 and 32 pixels a side.
+
+
+def handed_on(width: int, *names: str) -> Known:
+    """Inputs for a later stage's network, shaped as the earlier stages give them."""
+    channels = {"draft": 3, "parsing": len(CLASSES), "prior": 2 * width, "features": 2 * width}
+    shapes: dict[str, tuple[int, ...]] = {name: (MAP_SIZE, MAP_SIZE, count) for name, count in channels.items()}
+    shapes |= {"face": (SIZE, SIZE, 3), "mask": (SIZE, SIZE, 1), "skip": (SIZE // 2, SIZE // 2, width)}
+    shapes["style"] = (3 * width // 4,)
+    return named_inputs(**{name: shapes[name] for name in names})
+
+
+def coarse_stage(pictures: list[KerasTensor], conditions: Conditions, given: Known, width: int, blocks: int) -> Known:
+    """Down to 16×16, through `blocks` of attention, and back to 64×64. `draft` is the coarse face's change."""
+    style = layers.Dense(2 * width, "silu", name="style_1")(conditions(given))
+    style = layers.Dense(3 * width // 4, "silu", name="style_2")(style)
+    x, skips = conv(Planes()(pictures), width, gain=8, name="stem"), []
+    for level, depth in enumerate(_DEPTHS):
+        for block in range(depth):
+            x = _convolving(x, style, f"down{level}_{block}")
+        skips.append(x)
+        x = _normalised(x, f"halve{level}") if level else x
+        x = conv(x, (level + 2) * width, 2, stride=2, name=f"halve{level}")
+    x = AddPlace(name="places_head")(x)
+    for block in range(blocks):
+        x = _attending(x, style, f"middle{block}")
+    x = _convolving(_convolving(_doubled(x, skips[2], 2), style, "up2_0"), style, "up2_1")
+    x = _convolving(_doubled(x, skips[1], 1), style, "up1_0")
+    prior = _normalised(x, "prior")
+    draft = conv(prior, 3, 1, gain=0, name="coarse_head")
+    return {"draft": draft, "prior": prior, "features": x, "skip": skips[0], "style": style}
+
+
+def parsing_stage(known: Known) -> KerasTensor:
+    return conv(known["prior"], len(CLASSES), 1, gain=0, name="parsing_head")
+
+
+def fine_stage(known: Known) -> KerasTensor:
+    """The change to the face at full size, from both priors and the coarse stage's features."""
+    x, style = known["features"], known["style"]
+    from_parsing = conv(layers.Softmax()(known["parsing"]), x.shape[-1], 1, name="from_parsing_head")
+    from_coarse = conv(known["draft"], x.shape[-1], 1, gain=0.1, name="from_coarse_head")
+    x = _convolving(layers.add([x, from_parsing, from_coarse]), style, "up1_1")
+    x = _convolving(_doubled(x, known["skip"], 0), style, "up0_0")
+    return gently(upsample(x, 3, size=3, gain=0, name="change_head"))  # An activation before it would die under Muon.
+
+
+def gently(change: KerasTensor) -> KerasTensor:
+    """Most changes are of a few grey levels, so a head's steps must be small."""
+    return layers.Rescaling(0.25)(change)
+
+
+def _normalised(x: KerasTensor, name: str) -> KerasTensor:
+    return layers.RMSNormalization(epsilon=1e-5, name=f"{name}_norm")(x)
+
+
+def _widened(x: KerasTensor, width: int, size: int, name: str) -> KerasTensor:
+    return conv(x, width, size, gain=2, kernel_constraint=SumToZero(), bias_constraint=SumToZero(), name=name)
+
+
+def _silu(x: KerasTensor) -> KerasTensor:
+    return layers.Activation("silu")(x)
+
+
+def _convolving(x: KerasTensor, style: KerasTensor, name: str) -> KerasTensor:
+    y = _widened(_silu(_normalised(x, name)), x.shape[-1], 3, f"{name}_first")
+    y = _silu(Modulate(name=f"{name}_steer")([y, style]))
+    return layers.add([x, conv(y, x.shape[-1], gain=0.1, name=f"{name}_second")])
+
+
+def _attending(x: KerasTensor, style: KerasTensor, name: str) -> KerasTensor:
+    width = x.shape[-1]
+    y = Modulate(name=f"{name}_steer")([_normalised(x, name), style])
+    y = SelfAttention(_HEADS)(conv(y, 3 * width, 1, name=f"{name}_qkv"))
+    x = layers.add([x, conv(y, width, 1, gain=0.1, name=f"{name}_mix")])
+    y = _silu(_widened(_normalised(x, f"{name}_mlp"), 2 * width, 1, f"{name}_first"))
+    return layers.add([x, conv(y, width, 1, gain=0.1, name=f"{name}_second")])
+
+
+def _doubled(x: KerasTensor, skip: KerasTensor, level: int) -> KerasTensor:
+    width, name = skip.shape[-1], f"double{level}"
+    x = conv(_normalised(x, name), width, 3 if level == 2 else 1, gain=0.3, name=name)
+    return layers.add([layers.UpSampling2D()(x), conv(skip, width, 1, name=f"skip{level}")])
