@@ -17,9 +17,8 @@ from tf_faces.aging.evaluate import redrawn
 from tf_faces.datasets.cache import Crop
 from tf_faces.datasets.celebamask import CLASSES
 from tf_faces.inpaint.evaluate import by_telea
-from tf_faces.photos import crop
 from tf_faces.priors import age, identity
-from tf_faces.resample import as_float, resize
+from tf_faces.resample import resize
 from tf_faces.scores import as_markdown
 from tf_faces.sketch2face.colours import measure_crops
 from tf_faces.sketch2face.evaluate import in_batches
@@ -50,17 +49,6 @@ def restoring(model: str, faces: Sequence[Crop]) -> Row:
         row |= {f"{name} psnr": own["psnr"], f"{name} ssim": own["ssim"], f"{name} gain": own["psnr"] - plain["psnr"]}
         row[f"{name} lightening"] = lightening(truth["face"], restored, skin_of(truth["parsing"]))
     return row
-
-
-def sharpening(model: str, faces: Sequence[Crop]) -> Row:
-    """Frames shrunk to 64 pixels, which `restore` gives to the shipped sharpener, and enlarged again."""
-    ((_, truth),) = fsr.data.from_crops(faces, False, ALL, "Bic")
-    small = [crop.resize(face, 64, 64) for face in np.rint(255 * truth["face"]).astype(np.uint8)]
-    ways = (lambda face: fsr.restore(face, 2, aligned=True), lambda face: crop.enlarge(face, 2))
-    restored, plain = (as_float(np.stack(list(map(way, small)))) for way in ways)
-    own, baseline = (metrics.means([metrics.luma_scores(truth["face"], each)]) for each in (restored, plain))
-    shift = lightening(truth["face"], restored, skin_of(truth["parsing"]))
-    return own | {"gain": own["psnr"] - baseline["psnr"], "lightening": shift}
 
 
 def aged(model: str, faces: Sequence[Crop]) -> Row:
@@ -104,7 +92,6 @@ def drawing(model: str, faces: Sequence[Crop]) -> Row:
 TESTS: dict[str, Callable[[str, Sequence[Crop]], Row]] = {
     "fsr": restoring,
     "fsr-benchmark": restoring,
-    "sharpener": sharpening,
     "hqgm": aged,
     "ipgan": aged,
     "inpaint": filling,

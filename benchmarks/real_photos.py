@@ -93,11 +93,11 @@ def show(label: str, gains: Iterable[float]) -> None:
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--model", help="A preset or a .keras file.")
+@click.option("--model", default="fsr-large", show_default=True, help="A preset or a .keras file.")
 @click.option("--split", default="test", show_default=True, help="Of CelebA and CelebAMask-HQ.")
 @click.option("--crops", default=1000, show_default=True, help="Crops for each row.")
 @click.option("--photos", default=100, show_default=True, help="Whole photos for each row.")
-def main(data: Path, model: str | None, split: str, crops: int, photos: int) -> None:
+def main(data: Path, model: str, split: str, crops: int, photos: int) -> None:
     network = resolve(fsr.MultiPriorFSR, model)
     sources = {
         "CelebA": [example.path for example in list_examples(data / "celeba", split)],

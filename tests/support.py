@@ -38,10 +38,10 @@ def psnr(a, b):
     return 10 * np.log10(255**2 / max(np.mean((a.astype(float) - b) ** 2), 1e-6))
 
 
-def write_portraits(folder, count, name="{}.jpg"):
+def write_portraits(folder, count, name="{}.jpg", side=160):
     folder.mkdir(parents=True, exist_ok=True)
     for index in range(1, count + 1):
-        pixels = shrunk(portrait(), 160 + 4 * index) * (1 - index / 40)
+        pixels = shrunk(portrait(), side + 4 * index) * (1 - index / 40)
         Image.fromarray(pixels.astype(np.uint8)).save(folder / name.format(index))
     return folder
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tf_faces.photos.crop import Square, cut, enlarge, feather, paste, resize
+from tf_faces.photos.crop import Square, cut, enlarge, feather, resize, vignette
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8)
 squares = st.builds(Square, st.integers(-40, 40), st.integers(-40, 40), st.integers(1, 50))
@@ -15,22 +15,6 @@ def test_a_cut_is_a_slice_of_the_edge_padded_picture(square):
     assert np.array_equal(cut(PICTURE, square), expected)
 
 
-@given(squares)
-def test_pasting_a_cut_back_changes_nothing(square):
-    picture = PICTURE.copy()
-    paste(picture, cut(PICTURE, square), square)
-    assert np.array_equal(picture, PICTURE)
-
-
-@given(squares)
-def test_an_unfaded_paste_changes_exactly_its_square(square):
-    picture = np.zeros_like(PICTURE)
-    paste(picture, np.full((square.side, square.side, 3), 255, np.uint8), square, fade=0)
-    y, x = np.indices(picture.shape[:2])
-    inside = (square.left <= x) & (x < square.left + square.side) & (square.top <= y) & (y < square.top + square.side)
-    assert np.array_equal(picture[..., 0], 255 * inside)
-
-
 @given(st.integers(1, 20), st.integers(1, 30), st.integers(1, 8))
 def test_enlarging_is_pillows_bicubic(height, width, factor):
     picture = PICTURE[:height, :width]
@@ -38,12 +22,12 @@ def test_enlarging_is_pillows_bicubic(height, width, factor):
     np.testing.assert_allclose(enlarge(picture, factor), resize(picture, width * factor, height * factor), 0, 1 - exact)
 
 
-def test_a_paste_has_no_step_at_its_edge():
-    picture = np.zeros((200, 200, 3), np.uint8)
-    paste(picture, np.full((128, 128, 3), 20, np.uint8), Square(30, 30, 128))
-    assert picture[94, 94, 0] == 20
-    assert picture[94, 30, 0] == 0
-    assert np.abs(np.diff(picture.astype(int), axis=1)).max() <= 2
+def test_a_vignette_is_whole_in_the_middle_and_has_no_step_or_corner():
+    weights = vignette(128, 16)[..., 0]
+    assert weights[30:98, 30:98].min() == 1
+    assert weights[0].max() < 0.01
+    assert weights[:12, :12].max() == 0
+    assert np.abs(np.diff(weights)).max() < 0.1
 
 
 @given(st.integers(1, 60), st.floats(0, 30))

@@ -50,3 +50,21 @@ def test_a_flow_moves_the_pictures_own_pixels_along_the_heads_axes():
     Head(np.array([50.0, 50.0]), 64, np.pi / 2).move(moved, np.tile([1.5, 0.0], (32, 32, 1)))
     assert np.array_equal(moved[25:75, 25:75], picture[28:78, 25:75])
     assert np.array_equal(moved[:15], picture[:15])
+
+
+@given(places, places, st.floats(20, 150), st.floats(-3, 3))
+def test_locating_undoes_placing(x, y, side, tilt):
+    head, shares = Head(np.array([x, y]), side, tilt), np.array([[0.1, 0.7], [1.2, -0.3]])
+    np.testing.assert_allclose(head.locate(head.place(shares)), shares, atol=1e-9)
+
+
+@given(places, places, st.floats(100, 900), st.floats(-3, 3))
+def test_a_portrait_puts_the_eyes_and_mouth_in_their_places(x, y, side, tilt):
+    usual = np.array([(0.375, 0.474), (0.625, 0.474), (0.5, 0.6), (0.4, 0.734), (0.6, 0.734)])
+    landmarks = Head(np.array([x, y]), side, tilt).place(usual)
+    np.testing.assert_allclose(Head.portrait(landmarks, 256).locate(landmarks), usual, atol=0.05)
+
+
+def test_a_head_of_nearly_the_right_size_is_not_resampled():
+    landmarks = np.array([(90, 110), (151, 113), (120, 140), (95, 175), (145, 176)], float)
+    assert np.array_equal(Head.portrait(landmarks, 256).cut(portrait(), 256)[20:, 20:], portrait()[10:246, 12:248])

@@ -99,6 +99,7 @@ def inpaint(inputs: Sequence[Path], out: str, mask: Path | None, **options: Any)
 @click.command()
 @_on_photos
 @click.option("--text", required=True, help='Such as "an older man with grey hair and dark skin".')
+@click.option("--on-drawing", is_flag=True, help="Give the result the drawing's own frame and size.")
 @click.option("--model", metavar="PRESET|FILE", help="tgan (the default), or a .keras file.")
 def sketch2face(inputs: Sequence[Path], out: str, **options: Any) -> None:
     """Turn drawings of a head into colour portraits that follow a text.

@@ -92,6 +92,11 @@ def vocabulary() -> list[str]:
     return sorted(set(re.findall("[a-z]+", re.sub("{.*?}", "", " ".join([*wordings, _LINKS])))))
 
 
+def wordings(trait: str) -> list[str]:
+    """The words in which a caption gives a sex, an age or a colour."""
+    return _WORDS[trait]
+
+
 def mentioned(traits: Traits, random: Random) -> Traits:
     """Some of the traits, as a person would give them: most often the colours, and seldom what is absent."""
     keenness = random.choice((0.5, 1, 1, 1, 1.5, 2.5, 20))

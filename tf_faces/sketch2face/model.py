@@ -118,12 +118,14 @@ class TGAN(TakesStrings, AdversarialModel):
             return tf.zeros((tf.shape(texts)[0], size))
         return tf.stop_gradient(tf.math.l2_normalize(self.text_encoder(texts), axis=1) * size**0.5)
 
-    def call(self, inputs: Tensors, training: bool = False) -> tf.Tensor:
+    def stages(self, inputs: Tensors, training: bool = False) -> Tensors:
+        """The `photo`, not yet clipped, and the logits of the generator's `parsing` map if it draws one."""
         batch = checked(inputs, "sketch", "text")
-        made = self.generator(
-            {"sketch": self._grey(batch["sketch"]), "text": self.encode(batch["text"])}, training=training
-        )
-        return tf.clip_by_value(made["photo"], 0, 1)
+        given = {"sketch": self._grey(batch["sketch"]), "text": self.encode(batch["text"])}
+        return self.generator(given, training=training)
+
+    def call(self, inputs: Tensors, training: bool = False) -> tf.Tensor:
+        return tf.clip_by_value(self.stages(inputs, training)["photo"], 0, 1)
 
     def _grey(self, sketch: tf.Tensor) -> tf.Tensor:
         side = self.size
