@@ -11,9 +11,10 @@ from tf_faces.errors import InputError, NoFaceError
 from tf_faces.layers import frozen
 from tf_faces.portraits import critics, losses
 from tf_faces.portraits.layers import AGE_KNOTS, age_code
+from tf_faces.portraits.network import Design
 from tf_faces.priors import age, dino, vgg
 
-WIDTH = 4
+TINY = Design(4, (4, 4, 4, 4), 1)
 
 
 @pytest.fixture(autouse=True)
@@ -32,13 +33,13 @@ def stand_ins(monkeypatch):
 
 
 def tiny_fsr():
-    parts = {"coarse": fsr.networks.large_coarse(WIDTH, 1), "parsing": fsr.networks.large_parsing(WIDTH)}
-    parts |= {"reconstruction": fsr.networks.large_reconstruction(WIDTH)}
+    parts = {"coarse": fsr.networks.large_coarse(TINY), "parsing": fsr.networks.large_parsing(TINY)}
+    parts |= {"reconstruction": fsr.networks.large_reconstruction(TINY)}
     return fsr.MultiPriorFSR.from_recipe("large", **parts, discriminator=critics.discriminator(1, features=2))
 
 
 def tiny_inpaint():
-    parts = {"coarse": inpaint.networks.large_coarse(WIDTH, 0), "refiner": inpaint.networks.large_refiner(WIDTH)}
+    parts = {"coarse": inpaint.networks.large_coarse(TINY), "refiner": inpaint.networks.large_refiner(TINY)}
     parts |= {"local_critic": critics.pixel_critic(1), "global_critic": critics.feature_critic(1, features=2)}
     return inpaint.CascadeGAN.from_recipe("large", **parts)
 
@@ -47,7 +48,7 @@ def tiny_ipgan():
     face = keras.Input((256, 256, 3), name="face")
     z = keras.layers.Flatten()(keras.layers.AveragePooling2D(64)(face))
     encoder = keras.Model({"face": face}, {"z": z, "reading": keras.layers.Dense(len(age.KNOTS))(z)})
-    parts = {"decoder": aging.networks.large_decoder(WIDTH, 0), "discriminator": critics.discriminator(1, 10, 2)}
+    parts = {"decoder": aging.networks.large_decoder(TINY), "discriminator": critics.discriminator(1, 10, 2)}
     return aging.IPGAN.from_recipe("large", encoder=encoder, **parts, lazy_period=1)
 
 

@@ -216,12 +216,12 @@ def large_encoder() -> keras.Model:
     return frozen(keras.Model(inputs, {name: known[name] for name in ("z", "reading")}, name="large_encoder"))
 
 
-def large_decoder(width: int = portrait.WIDTH, blocks: int = 6, groups: Sequence[int] = TEN_GROUPS) -> keras.Model:
+def large_decoder(design: portrait.Design = portrait.STANDARD, groups: Sequence[int] = TEN_GROUPS) -> keras.Model:
     """Gives the head the proportions of the age asked for, and then the portrait network redraws its skin and hair."""
     inputs = named_inputs(face=(portrait.SIZE, portrait.SIZE, 3), label=(len(groups) + 1,), reading=age.KNOTS.shape)
     ages = Ages(groups)([inputs["label"], inputs["reading"]])
     moved, shift = Proportions(name="proportions")([inputs["face"], ages["age"], ages["from_age"]])
-    known = portrait.coarse_stage([moved], Conditions("age", _STRENGTH), ages, width, blocks)
+    known = portrait.coarse_stage([moved], Conditions("age", _STRENGTH), ages, design)
     parsing = portrait.parsing_stage(known)
     aged = AddChange()([moved, portrait.fine_stage(known | {"parsing": parsing})])
     return keras.Model(inputs, {"aged": aged, "parsing": parsing, "moved": moved, "shift": shift}, name="decoder")

@@ -84,18 +84,19 @@ def restore_photo(
     else:
         faces = find_faces(photo, min_face, partial(_second_look, network, photo.pixels))
         heads = [_frame(network, face) for face in faces]
-    pixels = cleaned(photo.pixels)
-    pixels = crop.enlarge(pixels, factor) if isinstance(factor, int) else crop.resize(pixels, *size)
-    side, untouched = network.size, 0
+    side, wanted = network.size, []
     fade = np.ones((side, side, 1), np.float32) if aligned else crop.vignette(side, _FADE * side)
     for head in heads:
         face, change = _restoring(network, photo.pixels, head, detail)
-        if not (trust := _trust(change, fade)):
-            untouched += 1
-            continue
+        if trust := _trust(change, fade):
+            wanted.append((head, face + trust * change))
+    pixels = cleaned(photo.pixels, is_spoilt=bool(wanted))
+    pixels = crop.enlarge(pixels, factor) if isinstance(factor, int) else crop.resize(pixels, *size)
+    for head, restored in wanted:
         # Added as a change, so that a large face keeps the detail that is finer than the network's pixels.
         place = head.scaled(factor)
-        place.add(pixels, (face + trust * change - place.cut(pixels, side)) * head.share(heads, side, fade))
+        place.add(pixels, (restored - place.cut(pixels, side)) * head.share(heads, side, fade))
+    untouched = len(heads) - len(wanted)
     alpha = None if photo.alpha is None else crop.resize(photo.alpha, *size)
     note = f"{untouched} needed no restoring" if untouched else ""
     return io.Edit(replace(photo, pixels=pixels, alpha=alpha), len(heads), untouched, note)

@@ -17,7 +17,8 @@ from tf_faces.precision import fastest_precision, set_precision
 
 TILE, _MARGIN = 256, 16
 _PROBES = 9
-_CLEAN = 1.0  # In grey levels. A photo that would change by less is left as it is.
+_FAINT, _PLAIN = 1.0, 2.5  # Changes, in grey levels.
+_BLOCKY = 1.5
 
 
 def network(side: int = TILE, width: int = 64) -> keras.Model:
@@ -28,17 +29,22 @@ def network(side: int = TILE, width: int = 64) -> keras.Model:
     return keras.Model(pixels, AddChange()([pixels, keras.layers.Rescaling(0.25)(change)]), name="cleaner")
 
 
-def cleaned(pixels: np.ndarray) -> np.ndarray:
-    """A photo without its noise and blocks. One that has none is returned itself."""
+def cleaned(pixels: np.ndarray, is_spoilt: bool) -> np.ndarray:
+    """A photo without its noise and blocks. One that has none is returned itself.
+
+    The network takes some of a sharp photo's texture for noise. So unless the photo's faces have shown that it
+    `is_spoilt`, its noise or its blocks must be plain to see.
+    """
     height, width = pixels.shape[:2]
     tiles = [crop.Square(left, top, TILE) for top, left in product(_starts(height), _starts(width))]
     probes = [tiles[place] for place in np.unique(np.linspace(0, len(tiles) - 1, _PROBES).round().astype(int))]
     done = {tile: _cleaned_tile(pixels, tile) for tile in probes}
-    errors = [
-        np.square(result[tile.overlap(pixels)[1]] - pixels[tile.overlap(pixels)[0]].astype(np.float32)).mean()
-        for tile, result in done.items()
-    ]
-    if max(errors) < _CLEAN**2:
+    changes = [_change_by_patch(pixels[tile.overlap(pixels)[0]], done[tile]) for tile in probes]
+    if is_spoilt:
+        is_wanted = max(np.square(each).mean() for each in changes) > _FAINT**2
+    else:  # Noise is everywhere, but texture leaves some patches alone.
+        is_wanted = np.percentile(np.concatenate(changes), 25) > _PLAIN or _blockiness(pixels) > _BLOCKY
+    if not is_wanted:
         return pixels
     result = np.empty_like(pixels)
     for tile in tiles:  # Each covers the far margin of the one before, and leaves out its own near one.
@@ -47,6 +53,23 @@ def cleaned(pixels: np.ndarray) -> np.ndarray:
         own = done[tile] if tile in done else _cleaned_tile(pixels, tile)
         window[:] = own[down:, across:][: window.shape[0], : window.shape[1]]
     return cv2.transform(result, np.full((3, 3), 1 / 3)) if crop.is_grey(pixels) else result
+
+
+def _change_by_patch(part: np.ndarray, result: np.ndarray) -> np.ndarray:
+    """The root-mean-square change of each patch of about 16×16 pixels."""
+    squares = np.square(result[: part.shape[0], : part.shape[1]] - part.astype(np.float32)).mean(axis=-1)
+    patches = [-(-length // 16) for length in squares.shape[::-1]]
+    return np.sqrt(cv2.resize(squares, patches, interpolation=cv2.INTER_AREA)).ravel()
+
+
+def _blockiness(pixels: np.ndarray) -> float:
+    """How much larger the steps between columns are at every eighth one, where JPEG's blocks meet."""
+    rows = pixels[:: 1 + len(pixels) // 200, :, 1].astype(np.float32)
+    steps = np.minimum(np.abs(np.diff(rows, axis=1)), 8).mean(axis=0)
+    if len(steps) < 64:
+        return 1
+    phases = steps[: len(steps) // 8 * 8].reshape(-1, 8).mean(axis=0)
+    return float(phases.max() / (np.median(phases) + 0.1))
 
 
 def _starts(length: int) -> range:

@@ -140,21 +140,21 @@ def small_discriminator(width: int = 48) -> keras.Model:
     return keras.Model(face, conv(x, 1, 1, name="verdict_head"), name="discriminator")
 
 
-def large_coarse(width: int = portrait.WIDTH, blocks: int = 6) -> keras.Model:
+def large_coarse(design: portrait.Design = portrait.STANDARD) -> keras.Model:
     """The portrait network as far as 64×64. The `detail` steers every block, here and in the later stages."""
     inputs = named_inputs(face=(portrait.SIZE, portrait.SIZE, 3), detail=())
-    known = portrait.coarse_stage([inputs["face"]], Conditions("restore"), {"detail": inputs["detail"]}, width, blocks)
+    known = portrait.coarse_stage([inputs["face"]], Conditions("restore"), {"detail": inputs["detail"]}, design)
     coarse = AddChange()([inputs["face"], portrait.gently(known["draft"])])
     return keras.Model(inputs, known | {"coarse": coarse}, name="coarse")
 
 
-def large_parsing(width: int = portrait.WIDTH) -> keras.Model:
-    inputs = portrait.handed_on(width, "prior")
+def large_parsing(design: portrait.Design = portrait.STANDARD) -> keras.Model:
+    inputs = portrait.handed_on(design, "prior")
     return keras.Model(inputs, {"parsing": portrait.parsing_stage(inputs)}, name="parsing")
 
 
-def large_reconstruction(width: int = portrait.WIDTH) -> keras.Model:
+def large_reconstruction(design: portrait.Design = portrait.STANDARD) -> keras.Model:
     """The fine stage, which reads the coarse face and the parsing map."""
-    inputs = portrait.handed_on(width, "face", "draft", "parsing", "features", "skip", "style")
+    inputs = portrait.handed_on(design, "face", "draft", "parsing", "features", "skip", "style")
     restored = AddChange()([inputs["face"], portrait.fine_stage(inputs)])
     return keras.Model(inputs, {"restored": restored}, name="reconstruction")

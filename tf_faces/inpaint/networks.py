@@ -156,16 +156,16 @@ def small_critic(side: int, width: int = 16) -> keras.Model:
     return keras.Model(inputs, layers.Dense(1, name="score_head")(both), name=f"critic_{side}")
 
 
-def large_coarse(width: int = portrait.WIDTH, blocks: int = 6) -> keras.Model:
+def large_coarse(design: portrait.Design = portrait.STANDARD) -> keras.Model:
     """The portrait network as far as 64×64. `sizes` asks for larger or smaller features than the likeliest, at 0."""
     inputs = _face_and_mask(portrait.SIZE, sizes=(len(SIZED_PARTS),))
     pictures, conditions = [inputs["face"], inputs["mask"]], Conditions("fill", _DETAIL)
-    known = portrait.coarse_stage(pictures, conditions, {"sizes": inputs["sizes"]}, width, blocks)
+    known = portrait.coarse_stage(pictures, conditions, {"sizes": inputs["sizes"]}, design)
     coarse = AddChange()([inputs["face"], portrait.gently(known["draft"])])
     return keras.Model(inputs, known | {"coarse": coarse}, name="coarse_network")
 
 
-def large_refiner(width: int = portrait.WIDTH) -> keras.Model:
-    inputs = portrait.handed_on(width, "face", "mask", "draft", "prior", "features", "skip", "style")
+def large_refiner(design: portrait.Design = portrait.STANDARD) -> keras.Model:
+    inputs = portrait.handed_on(design, "face", "mask", "draft", "prior", "features", "skip", "style")
     change = portrait.fine_stage(inputs | {"parsing": portrait.parsing_stage(inputs)})
     return keras.Model(inputs, {"filled": ChangeHole()([inputs["face"], inputs["mask"], change])}, name="refiner")

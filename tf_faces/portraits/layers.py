@@ -54,13 +54,14 @@ class Conditions(keras.Layer):
 
 @keras.saving.register_keras_serializable("tf_faces")
 class Planes(keras.Layer):
-    """`[face]` or `[face, mask]` to the face, its hole and a plane of noise, with 2×2 pixels folded into channels.
+    """`[face]` or `[face, mask]` to the face, its hole and a plane of noise, with blocks of pixels folded into channels.
 
     Fine texture is drawn from the noise. It is always the same, so that a photo always gives the same result.
     """
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, fold: int, **kwargs: Any) -> None:
         super().__init__(**kwargs | {"autocast": False})
+        self.fold = fold
 
     def call(self, inputs: list[tf.Tensor]) -> tf.Tensor:
         face, *mask = (tf.cast(each, tf.float32) for each in inputs)
@@ -68,11 +69,14 @@ class Planes(keras.Layer):
         noise = np.random.RandomState(0).standard_normal((1, *face.shape[1:3], 1)).astype(np.float32)
         noise = tf.repeat(noise, tf.shape(face)[0], axis=0)
         planes = tf.concat([2 * face - 1, *(mask or [tf.zeros_like(noise)]), noise], axis=-1)
-        return tf.nn.space_to_depth(tf.cast(planes, self.compute_dtype), 2)
+        return tf.nn.space_to_depth(tf.cast(planes, self.compute_dtype), self.fold)
 
     def compute_output_spec(self, inputs: list[KerasTensor]) -> KerasTensor:
         _, height, width, _ = inputs[0].shape
-        return KerasTensor((None, height // 2, width // 2, 4 * 5), self.compute_dtype)
+        return KerasTensor((None, height // self.fold, width // self.fold, 5 * self.fold**2), self.compute_dtype)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"fold": self.fold}
 
 
 @keras.saving.register_keras_serializable("tf_faces")

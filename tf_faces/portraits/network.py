@@ -4,6 +4,8 @@ A task can keep the stages as networks of their own, or join them.
 Layers have the same names in every task, so that one can start from another's weights.
 """
 
+from typing import NamedTuple
+
 from keras import KerasTensor, layers
 
 from tf_faces.datasets.celebamask import CLASSES
@@ -11,35 +13,52 @@ from tf_faces.layers import AddPlace, SelfAttention, SumToZero, conv, named_inpu
 from tf_faces.portraits.layers import Conditions, Modulate, Planes
 
 SIZE, MAP_SIZE = 256, 64
-WIDTH = 64
 Known = dict[str, KerasTensor]
 
 _HEADS = 4
-_DEPTHS = (1, 1, 2)  # The blocks on the way down, at 128, 64 and 32 pixels a side.
+_DEPTHS = (1, 1, 2)  # The blocks at each level on the way down.
 
 
-def handed_on(width: int, *names: str) -> Known:
+class Design(NamedTuple):
+    """How large a network is. A preset keeps its own, so this may change without breaking one.
+
+    Attributes:
+        fold: The side of the blocks of pixels that become channels. 4 does a quarter of the work of 2.
+        widths: The channels at each of the four levels, each half the side of the one before.
+        blocks: The blocks of attention at the last level.
+    """
+
+    fold: int = 2
+    widths: tuple[int, int, int, int] = (64, 128, 192, 256)
+    blocks: int = 6
+
+
+STANDARD = Design()
+
+
+def handed_on(design: Design, *names: str) -> Known:
     """Inputs for a later stage's network, shaped as the earlier stages give them."""
-    channels = {"draft": 3, "parsing": len(CLASSES), "prior": 2 * width, "features": 2 * width}
-    shapes: dict[str, tuple[int, ...]] = {name: (MAP_SIZE, MAP_SIZE, count) for name, count in channels.items()}
-    shapes |= {"face": (SIZE, SIZE, 3), "mask": (SIZE, SIZE, 1), "skip": (SIZE // 2, SIZE // 2, width)}
-    shapes["style"] = (3 * width // 4,)
+    (fine, coarse, *_), side = design.widths, SIZE // design.fold
+    channels = {"draft": 3, "parsing": len(CLASSES), "prior": coarse, "features": coarse}
+    shapes: dict[str, tuple[int, ...]] = {name: (side // 2, side // 2, count) for name, count in channels.items()}
+    shapes |= {"face": (SIZE, SIZE, 3), "mask": (SIZE, SIZE, 1), "skip": (side, side, fine), "style": (3 * fine // 4,)}
     return named_inputs(**{name: shapes[name] for name in names})
 
 
-def coarse_stage(pictures: list[KerasTensor], conditions: Conditions, given: Known, width: int, blocks: int) -> Known:
-    """Down to 16×16, through `blocks` of attention, and back to 64×64. `draft` is the coarse face's change."""
+def coarse_stage(pictures: list[KerasTensor], conditions: Conditions, given: Known, design: Design) -> Known:
+    """Down three levels, through attention, and up two. `draft` is the coarse face's change."""
+    width = design.widths[0]
     style = layers.Dense(2 * width, "silu", name="style_1")(conditions(given))
     style = layers.Dense(3 * width // 4, "silu", name="style_2")(style)
-    x, skips = conv(Planes()(pictures), width, gain=8, name="stem"), []
+    x, skips = conv(Planes(design.fold)(pictures), width, gain=8, name="stem"), []
     for level, depth in enumerate(_DEPTHS):
         for block in range(depth):
             x = _convolving(x, style, f"down{level}_{block}")
         skips.append(x)
         x = _normalised(x, f"halve{level}") if level else x
-        x = conv(x, (level + 2) * width, 2, stride=2, name=f"halve{level}")
+        x = conv(x, design.widths[level + 1], 2, stride=2, name=f"halve{level}")
     x = AddPlace(name="places_head")(x)
-    for block in range(blocks):
+    for block in range(design.blocks):
         x = _attending(x, style, f"middle{block}")
     x = _convolving(_convolving(_doubled(x, skips[2], 2), style, "up2_0"), style, "up2_1")
     x = _convolving(_doubled(x, skips[1], 1), style, "up1_0")
@@ -59,7 +78,7 @@ def fine_stage(known: Known) -> KerasTensor:
     from_coarse = conv(known["draft"], x.shape[-1], 1, gain=0.1, name="from_coarse_head")
     x = _convolving(layers.add([x, from_parsing, from_coarse]), style, "up1_1")
     x = _convolving(_doubled(x, known["skip"], 0), style, "up0_0")
-    return gently(upsample(x, 3, size=3, gain=0, name="change_head"))  # An activation before it would die under Muon.
+    return gently(upsample(x, 3, SIZE // x.shape[1], 3, gain=0, name="change_head"))  # An activation before it would die under Muon.
 
 
 def gently(change: KerasTensor) -> KerasTensor:
