@@ -8,7 +8,8 @@ from tf_faces.errors import InputError
 def as_float(pixels: tf.Tensor) -> tf.Tensor:
     pixels = tf.convert_to_tensor(pixels)
     if pixels.dtype.is_floating:
-        tf.debugging.Assert(tf.reduce_max(pixels) < 4, ["Float pixels must be of range 0 to 1: divide by 255"])
+        is_in_range = (tf.reduce_max(pixels) < 4) & (tf.reduce_min(pixels) > -0.5)  # Resizing overshoots a little.
+        tf.debugging.Assert(is_in_range, ["Float pixels must be of range 0 to 1, and not 0 to 255 or -1 to 1"])
     elif pixels.dtype != tf.uint8:
         raise InputError(f"pixels must be uint8, or floats of range 0–1, got {pixels.dtype.name}")
     return tf.image.convert_image_dtype(pixels, tf.float32)

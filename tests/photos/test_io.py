@@ -1,13 +1,18 @@
+import struct
 from dataclasses import replace
 
 import cv2
+import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageCms
+from PIL.ExifTags import IFD, Base
 
 from tests.support import portrait, psnr
 from tf_faces.errors import InputError
-from tf_faces.photos import io
+from tf_faces.photos import deep, io
+from tf_faces.photos.metadata import Metadata, mark_of
 
 PIXELS = portrait()[:, :200]
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -93,3 +98,117 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
     with pytest.raises(InputError, match="No space left"):
         io.write(io.read(PIXELS), tmp_path / "out.png")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+def described():
+    exif = Image.Exif()
+    exif.update({Base.Copyright: "© Zoë".encode(), Base.ImageDescription: "Grandma", Base.Software: "Scanner"})
+    exif[IFD.Exif], exif[IFD.GPSInfo] = {Base.DateTimeOriginal: "1961:05:04 12:00:00"}, {1: "N"}
+    return exif
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif", ".avif"])
+def test_date_rights_caption_and_printed_size_are_kept_and_the_place_is_not(suffix, tmp_path):
+    Image.fromarray(PIXELS).save(tmp_path / "in.jpg", exif=described(), dpi=(300, 300))
+    assert not mark_of(tmp_path / "in.jpg")
+    io.write(io.read(tmp_path / "in.jpg").redrawn(PIXELS, None, 2), out := tmp_path / f"out{suffix}")
+    with Image.open(out) as image:
+        exif = image.getexif()
+        assert (exif[Base.Copyright].encode("latin-1").decode(), exif[Base.ImageDescription]) == ("© Zoë", "Grandma")
+        assert (exif.get_ifd(IFD.Exif) or exif)[Base.DateTimeOriginal].startswith("1961")
+        assert IFD.GPSInfo not in exif
+    assert io.read(out).metadata.dpi == pytest.approx((600, 600))
+    assert "edited by a model" in mark_of(out)
+
+
+def test_a_caption_in_xmp_is_kept_but_nothing_else_of_it(tmp_path):
+    xmp = b'<x xmlns:dc="dc" xmlns:r="r"><dc:description><r:Alt><r:li>Us</r:li></r:Alt></dc:description><t>pic</t></x>'
+    Image.fromarray(PIXELS).save(tmp_path / "in.jpg", xmp=xmp)
+    io.write(io.read(tmp_path / "in.jpg"), tmp_path / "out.jpg")
+    assert Image.open(tmp_path / "out.jpg").getexif()[Base.ImageDescription] == "Us"
+    assert b"<t>pic" not in (tmp_path / "out.jpg").read_bytes()
+
+
+@pytest.mark.parametrize("quality", [40, 75, 95])
+def test_a_jpeg_comes_back_at_its_own_size(quality, tmp_path):
+    Image.fromarray(PIXELS).save(tmp_path / "in.jpg", quality=quality)
+    io.write(io.read(tmp_path / "in.jpg"), tmp_path / "out.jpg")
+    assert (tmp_path / "out.jpg").stat().st_size == pytest.approx((tmp_path / "in.jpg").stat().st_size, rel=0.05)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_sixteen_bits_come_back_where_nothing_was_changed(channels, suffix, tmp_path):
+    samples = np.random.default_rng(0).integers(0, 65536, (9, 7, channels), np.uint16)
+    samples[samples % 257 == 128] += 1  # The one remainder that a byte cannot hold.
+    colours = 1 if channels < 3 else 3
+    (tmp_path / "in.png").write_bytes(imagecodecs.png_encode(samples))
+    photo = replace(io.read(tmp_path / "in.png"), metadata=Metadata({Base.Copyright: b"me"}, (600, 600)))
+    pixels = photo.pixels.copy()
+    pixels[0] = 7
+    io.write(photo.redrawn(pixels, photo.alpha), out := tmp_path / f"out{suffix}")
+    written = {".png": deep.read_png, ".tif": deep.read_tiff}[suffix](out)
+    assert np.array_equal(written[1:, :, :colours], samples[1:, :, :colours])
+    assert (written[0, :, :colours] == 7 * 257).all()
+    assert (io.read(out).metadata, bool(mark_of(out))) == (photo.metadata, True)
+
+
+GREY = PIXELS[..., 0].astype(np.int64)
+
+
+@pytest.mark.parametrize(
+    ("samples", "options"),
+    [
+        ((65535 - 257 * GREY).astype(np.uint16), {"photometric": "miniswhite", "compression": "lzw"}),
+        ((257 * GREY - 32768).astype(np.int16), {}),
+        ((0x01010101 * GREY).astype(np.uint32), {}),
+        ((257 * GREY).astype(np.int32), {}),
+        ((257 * np.dstack([GREY, GREY])).astype(np.uint16), {"photometric": "minisblack", "extrasamples": [2]}),
+        ((257 * np.rot90(GREY)).astype(np.uint16), {"extratags": [(Base.Orientation, 3, 1, 6, True)]}),
+    ],
+)
+def test_deep_tiffs_of_every_kind_read_as_the_same_picture(samples, options, tmp_path):
+    tifffile.imwrite(tmp_path / "scan.tif", samples, **options)
+    assert np.array_equal(io.read(tmp_path / "scan.tif").pixels[..., 1], GREY)
+
+
+def test_a_second_page_is_refused_but_a_preview_is_not(tmp_path):
+    for name, kind in (("pages.tif", 0), ("preview.tif", 1)):
+        with tifffile.TiffWriter(tmp_path / name) as file:
+            file.write(PIXELS)
+            file.write(PIXELS[::4, ::4], subfiletype=kind)
+    assert np.array_equal(io.read(tmp_path / "preview.tif").pixels, PIXELS)
+    with pytest.raises(InputError, match="has 2 pages"):
+        io.read(tmp_path / "pages.tif")
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_without_its_end_marker_is_whole(progressive, tmp_path):
+    Image.fromarray(PIXELS).save(tmp_path / "whole.jpg", progressive=progressive)
+    (tmp_path / "open.jpg").write_bytes((tmp_path / "whole.jpg").read_bytes()[:-2])
+    assert np.array_equal(io.read(tmp_path / "open.jpg").pixels, io.read(tmp_path / "whole.jpg").pixels)
+
+
+def test_a_tag_of_the_wrong_type_does_not_stop_the_rotation(tmp_path):
+    entries = struct.pack("<HHII", Base.Orientation, 3, 1, 6) + struct.pack("<HHI4s", Base.ResolutionUnit, 2, 3, b"in")
+    Image.fromarray(np.rot90(PIXELS)).save(
+        tmp_path / "in.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0\x02\0" + entries + bytes(4)
+    )
+    io.write(io.read(tmp_path / "in.jpg"), tmp_path / "out.jpg")
+    assert psnr(io.read(tmp_path / "out.jpg").pixels, PIXELS) > 28
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("suffix", [".jpg", ".tif"])
+def test_a_damaged_header_gives_a_photo_or_one_line(suffix, tmp_path):
+    Image.fromarray(PIXELS[:16, :16]).save(file := tmp_path / f"in{suffix}", exif=described().tobytes())
+    whole, random, refused = np.frombuffer(file.read_bytes(), np.uint8), np.random.default_rng(0), 0
+    for _ in range(300):
+        damaged = whole.copy()
+        damaged[random.integers(280, size=2)] = random.choice([0, 1, 2, 3, 5, 7, 16, 255], 2)
+        file.write_bytes(damaged.tobytes())
+        try:
+            io.write(io.read(file), tmp_path / f"out{suffix}")
+        except InputError:
+            refused += 1
+    assert 0 < refused < 300

@@ -74,17 +74,24 @@ def reage_photo(
     from_age = None if from_age is None else groups.checked(from_age, "from_age")
     photo = io.read(photo)
     network = _resolved(model)
+    if age is None and photo.alpha is not None:  # A sheet has no transparency to hide anything under.
+        photo = replace(photo, pixels=crop.on_white(photo.pixels, photo.alpha))
     heads, turned = _heads(photo, network.size, aligned, min_face)
     note = f"{turned} turned too far to age, and left alone" if turned else ""
     if age is None:
         rows = [row for head in heads for row in _rows(network, photo, head, from_age)]
-        return io.Edit(replace(photo, pixels=sheet(rows, _PANEL), alpha=None), len(heads) + turned, turned, note)
+        return io.Edit(
+            io.Photo(sheet(rows, _PANEL), photo.name, None, photo.profile, photo.grey),
+            len(heads) + turned,
+            turned,
+            note,
+        )
     pixels = photo.pixels.copy()
     for head in heads:
         face = _face(photo, head, network.size)
         (change,), (flow,) = edits(network, face[None], age, from_age)
         _carry(pixels, head, face, change, flow, head.share(heads, network.size))
-    return io.Edit(replace(photo, pixels=pixels), len(heads) + turned, turned, note)
+    return io.Edit(photo.redrawn(pixels, photo.alpha), len(heads) + turned, turned, note)
 
 
 def editor(model: PathLike | None, **options: Any) -> Editor:

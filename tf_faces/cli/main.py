@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import click
 
 from tf_faces import __version__
-from tf_faces.cli.model_commands import evaluate, export, reproduce, train
+from tf_faces.cli.model_commands import cache, evaluate, export, reproduce, train
 from tf_faces.cli.photo_commands import age, demo, inpaint, restore, sketch2face
 from tf_faces.errors import InputError
 
 
 @click.group(
-    commands=[restore, age, inpaint, sketch2face, demo, train, evaluate, reproduce, export],
+    commands=[restore, age, inpaint, sketch2face, demo, train, evaluate, reproduce, export, cache],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="tf-faces")

@@ -1,7 +1,8 @@
-"""The commands that train, score, compare and export a model."""
+"""The commands that train, score, compare and export a model, and the one for their cache."""
 
 import json
 import math
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import click
 
 from tf_faces.cli import tasks
+from tf_faces.datasets.cache_folder import cache_folder
 from tf_faces.scores import as_text
 
 _COUNT = click.IntRange(min=1)
@@ -118,3 +120,14 @@ def reproduce(name: str, data: Path, out: Path, people: Sequence[Path], **option
         raise click.UsageError("give --steps or --minutes, and not both")
     scores = tasks.load(name).reproduce(data, out, **options, **_given({"people": people or None}))
     click.echo(f"{as_text(scores)}\nWrote {out / 'table.md'} and {out / 'sheet.png'}")
+
+
+@click.command()
+@click.option("--clear", is_flag=True, help="Delete it. Training makes again what it needs.")
+def cache(clear: bool) -> None:
+    """Show where the faces cropped for training are kept, and how much room they take."""
+    folder = cache_folder()
+    sizes = [file.stat().st_size for file in folder.rglob("*") if file.is_file()]
+    if clear and folder.exists():
+        shutil.rmtree(folder)
+    click.echo(f"{'Deleted ' * clear}{folder}: {len(sizes):,} files, {sum(sizes) / 1e6:,.1f} MB")

@@ -8,35 +8,60 @@ from typing import Any
 import click
 
 from tf_faces.cli import tasks
-from tf_faces.errors import InputError
+from tf_faces.errors import InputError, NoFaceError
 from tf_faces.photos.regions import REGIONS
 
 PATH = click.Path(path_type=Path, readable=False)
 _YEARS = click.FloatRange(0, 120)
 _YEARS.name = "number of years"
+_OVERWRITE = click.option("--overwrite", is_flag=True, help="Replace even files that are no earlier results.")
 
 
-def _edit_each(task: str, inputs: Sequence[Path], out: str, also_read: Sequence[Path] = (), **options: Any) -> None:
-    from tf_faces.photos import batch
+def _edit_each(
+    task: str,
+    inputs: Sequence[Path],
+    out: str,
+    overwrite: bool,
+    recursive: bool,
+    mask: Path | None = None,
+    **options: Any,
+) -> None:
+    from tf_faces.photos import batch, holes
 
-    targets, done = batch.plan(inputs, out, also_read), 0
+    also_read = [mask] if mask else []
+    hole = {"mask": holes.read(mask)} if mask else {}
+    targets = batch.plan(inputs, out, also_read, recursive)
+    if not overwrite:
+        batch.check_replaceable(targets.values())
+    if not recursive and (passed := batch.sub_folders(inputs, out)):
+        click.echo(
+            f"Passing over {len(passed)} sub-folders, such as {passed[0]}; --recursive takes them too.", err=True
+        )
+    files = [file for file in (*also_read, Path(options["model"] or "")) if file.is_file()]
+    job = repr((task, sorted(options.items()), [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]))
 
     def load_editor(cores_are_busy: bool) -> batch.Editor:
         tasks.start_tensorflow(cores_are_busy)
-        return pkgutil.resolve_name(f"tf_faces.{task}.apply:editor")(**options)
+        return pkgutil.resolve_name(f"tf_faces.{task}.apply:editor")(**options, **hole)
 
-    for outcome in batch.edit_each(targets, load_editor, options.get("scale", 1) or 4):
-        failed = isinstance(outcome, InputError)
-        click.echo(f"Error: {outcome}" if failed else outcome, err=failed)
-        done += not failed
-    if len(targets) > 1:
-        click.echo(f"Wrote {done} of {len(targets)} photos.")
-    if done < len(targets):
+    counts = dict.fromkeys(("done", "with no face", "failed"), 0)
+    resumes = len(targets) > 1 and not overwrite
+    try:
+        for outcome in batch.edit_each(targets, load_editor, options.get("scale", 1) or 4, job, resumes):
+            failed = isinstance(outcome, InputError)
+            click.echo(f"Error: {outcome}" if failed else outcome, err=failed)
+            counts["with no face" if isinstance(outcome, NoFaceError) else "failed" if failed else "done"] += 1
+    finally:
+        if len(targets) > 1 and any(counts.values()):
+            click.echo(f"Of {len(targets)} photos: {', '.join(f'{count} {name}' for name, count in counts.items())}.")
+    if counts["done"] < len(targets):
         raise click.exceptions.Exit(1)
 
 
 def _on_photos(command: Callable[..., None]) -> Callable[..., None]:
     for parameter in (
+        _OVERWRITE,
+        click.option("--recursive", is_flag=True, help="Take the photos in sub-folders too, and keep their layout."),
         click.option(
             "--min-face",
             type=click.IntRange(min=8),
@@ -89,11 +114,9 @@ def inpaint(inputs: Sequence[Path], out: str, mask: Path | None, **options: Any)
 
     IN is photos, or folders of photos. With no --mask or --region, the hole is where each is transparent.
     """
-    from tf_faces.photos import holes
-
     if mask and options["region"]:
         raise click.UsageError("give --mask or --region, and not both")
-    _edit_each("inpaint", inputs, out, [mask] if mask else [], mask=holes.read(mask) if mask else None, **options)
+    _edit_each("inpaint", inputs, out, mask=mask, **options)
 
 
 @click.command()
@@ -111,14 +134,16 @@ def sketch2face(inputs: Sequence[Path], out: str, **options: Any) -> None:
 
 @click.command()
 @click.option("-o", "--out", default="demo.png", show_default=True, type=PATH, help="The picture to write.")
-def demo(out: Path) -> None:
+@_OVERWRITE
+def demo(out: Path, overwrite: bool) -> None:
     """Run every task on a bundled portrait, and draw the results on one sheet."""
     from skimage.data import astronaut
 
-    from tf_faces.photos import io
+    from tf_faces.photos import batch, io
     from tf_faces.photos.sheet import sheet
 
     io.file_format(out)
+    batch.check_replaceable([] if overwrite else [out])
     demos = dict.fromkeys(tasks.load(name).demo for name in tasks.TASKS)  # A task's models share one.
     rows = [row for draw in demos for row in draw(astronaut())]
     io.write(io.Photo(sheet(rows)), out)

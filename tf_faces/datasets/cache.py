@@ -19,6 +19,7 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
+from tf_faces.datasets.cache_folder import private_cache_folder
 from tf_faces.datasets.readers import Example, list_examples
 from tf_faces.errors import InputError, NoFaceError
 from tf_faces.files import PathLike, replacing
@@ -65,11 +66,6 @@ class Crops:
     skipped: dict[Path, str]
 
 
-def cache_folder() -> Path:
-    root = os.environ.get("TF_FACES_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "tf_faces")
-    return Path(root).expanduser().resolve() / "crops-1"
-
-
 def fingerprint(faces: Sequence[Crop]) -> str:
     """Changes when a photo is added, removed, changed or relabelled, but not when the folder is moved or copied."""
     digest = hashlib.sha256()
@@ -99,8 +95,7 @@ def crop_faces(examples: Sequence[Example], limit: int | None = None) -> Crops:
     """The examples' faces, or the first `limit` of them, cropping those that are new or have changed."""
     if limit is not None and limit < 1:
         raise InputError(f"limit must be at least 1, got {limit}")
-    folder = cache_folder()
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = private_cache_folder()
     crops, done = Crops([], {}), 0
     with closing(sqlite3.connect(folder / "index.sqlite", timeout=600)) as database:
         index = _Index(folder, database)

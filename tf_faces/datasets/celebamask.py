@@ -28,7 +28,8 @@ _LAYOUTS = {celeba_hq.IMAGES: "CelebAMask-HQ-mask-anno", "images": "labels"}
 def list_photos(path: PathLike, split: str) -> list[Example]:
     for images, labels in _LAYOUTS.items():
         if Path(path, images).is_dir() and Path(path, labels).is_dir():
-            return list_examples(Path(path, images), split)
+            # The official download is split by the mapping file in its top folder.
+            return list_examples(Path(path) if images == celeba_hq.IMAGES else Path(path, images), split)
     raise InputError(f"{path}: not CelebAMask-HQ; expected CelebA-HQ-img beside CelebAMask-HQ-mask-anno")
 
 

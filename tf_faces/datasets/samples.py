@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
 from skimage import data
 
-from tf_faces.datasets.cache import cache_folder
+from tf_faces.datasets.cache_folder import private_cache_folder
 from tf_faces.photos import io
 
 _VIEWS = 48
@@ -27,7 +27,7 @@ def admiral() -> np.ndarray:
 
 def folder() -> Path:
     """Both portraits, turned, mirrored and lit in various ways. Its splits share them, so its scores mean nothing."""
-    path, random = cache_folder().with_name("samples"), np.random.default_rng(0)
+    path, random = private_cache_folder().with_name("samples"), np.random.default_rng(0)
     portraits = cycle([Image.fromarray(astronaut()), Image.fromarray(admiral())])
     for number, (tilt, light) in enumerate(random.uniform((-8, 0.75), (8, 1.1), (_VIEWS, 2))):
         portrait = next(portraits)

@@ -99,7 +99,8 @@ def restore_photo(
     untouched = len(heads) - len(wanted)
     alpha = None if photo.alpha is None else crop.resize(photo.alpha, *size)
     note = f"{untouched} needed no restoring" if untouched else ""
-    return io.Edit(replace(photo, pixels=pixels, alpha=alpha), len(heads), untouched, note)
+    result = replace(photo, metadata=photo.metadata.finer()).redrawn(pixels, alpha, factor)
+    return io.Edit(result, len(heads), untouched, note)
 
 
 def editor(model: PathLike | None, detail: float | None, **options: Any) -> Editor:

@@ -89,7 +89,9 @@ def fill_photo(
     if frames:
         draw_faces(network, pixels, hole, frames, seed)
     notes += [note] if hole.any() and (note := _note(hole, frames)) else []
-    filled = replace(photo, pixels=pixels, alpha=_alpha(photo, hole) if hole.any() else photo.alpha)
+    if photo.remainder is not None:  # A pixel that came out as it was would still tell something of what was erased.
+        photo = replace(photo, remainder=photo.remainder * ~hole[..., None])
+    filled = photo.redrawn(pixels, _alpha(photo, hole) if hole.any() else photo.alpha)
     return io.Edit(filled, len(frames) + untouched, untouched, "; ".join(notes))
 
 

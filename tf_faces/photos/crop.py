@@ -77,6 +77,10 @@ def bleed(pixels: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     return result
 
 
+def on_white(pixels: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    return 255 - cv2.multiply(255 - pixels, cv2.merge([alpha] * 3), scale=1 / 255)
+
+
 def cut(picture: np.ndarray, square: Square) -> np.ndarray:
     """The square's pixels, with the picture's edge repeated where the square runs off it."""
     rows = np.clip(np.arange(square.top, square.top + square.side), 0, picture.shape[0] - 1)

@@ -2,17 +2,21 @@
 
 import os
 import warnings
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, JpegImagePlugin
+from PIL.ExifTags import Base
 
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike, replacing
+from tf_faces.photos import deep
+from tf_faces.photos.metadata import MARK, Metadata, tiff_tags
 
 pillow_heif.register_heif_opener()
 
@@ -42,17 +46,40 @@ _SAVE_OPTIONS: dict[str, dict[str, object]] = {
     "WEBP": {"lossless": True, "exact": True, "method": 0},
 }
 _WITHOUT_ALPHA = {"BMP", "JPEG"}
+_END_OF_JPEG = b"\xff\xd9"
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 @dataclass(frozen=True)
 class Photo:
-    """Upright RGB pixels, and what it takes to write them back as they came."""
+    """Upright RGB pixels, and what it takes to write them back as they came.
+
+    A photo of 16 bits has a `remainder`: what rounding to 8 took from each pixel, of 257 to a grey level.
+    """
 
     pixels: np.ndarray
     name: str = "the array"
     alpha: np.ndarray | None = None
     profile: bytes | None = None
     grey: bool = False
+    metadata: Metadata = field(default_factory=Metadata)
+    remainder: np.ndarray | None = None
+
+    def redrawn(self, pixels: np.ndarray, alpha: np.ndarray | None, factor: float = 1) -> "Photo":
+        """With other pixels, `factor` times as many a side. Only those that are as they were keep their remainder."""
+        remainder = self.remainder
+        if remainder is not None:
+            is_kept = pixels.shape == remainder.shape and (pixels == self.pixels).all(axis=-1, keepdims=True)
+            remainder = remainder * is_kept if np.any(is_kept) else np.zeros_like(pixels, np.int8)
+        return replace(self, pixels=pixels, alpha=alpha, metadata=self.metadata.scaled(factor), remainder=remainder)
 
 
 class Edit(NamedTuple):
@@ -105,9 +132,7 @@ def read(source: PhotoLike) -> Photo:
         raise InputError(f"expected a path or an RGB uint8 array, got a {type(source).__name__}")
     path = Path(source)
     try:
-        with Image.open(path, formats=list(FORMATS.values())) as image:
-            check_size(str(path), *image.size)
-            return _from_image(image, str(path))
+        return _from_file(path)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
@@ -118,7 +143,7 @@ def read(source: PhotoLike) -> Photo:
         raise InputError(f"{path}: no such file") from error
     except Image.UnidentifiedImageError as error:
         raise InputError(f"{path}: not a photo that can be read; save it as JPEG or PNG") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
+    except Exception as error:  # Given a damaged header, a decoder may fail in any way.
         raise InputError(f"{path}: cannot be read ({str(error).strip()}); try another copy") from error
 
 
@@ -129,21 +154,76 @@ def _from_array(pixels: np.ndarray) -> Photo:
     return Photo(np.ascontiguousarray(pixels))
 
 
+def _from_file(path: Path) -> Photo:
+    tags = tiff_tags(path)
+    if np.max(tags.get(Base.BitsPerSample, 8)) > 8:
+        check_size(str(path), tags[Base.ImageWidth], tags[Base.ImageLength])
+        _check_one_page(path)
+        return _from_samples(deep.read_tiff(path), str(path), tags, {"icc_profile": tags.get(Base.InterColorProfile)})
+    with Image.open(path, formats=list(FORMATS.values())) as image:
+        check_size(str(path), *image.size)
+        if image.format == "TIFF":
+            _check_one_page(path)
+        if image.format == "PNG" and ";16" in str(image.tile[0].args):
+            return _from_samples(deep.read_png(path), str(path), image.getexif(), image.info)
+        return _from_image(_loaded(image, path), str(path))
+
+
+def _check_one_page(path: Path) -> None:
+    import tifffile
+
+    with tifffile.TiffFile(path) as file:
+        pages = sum(not page.keyframe.is_reduced for page in file.pages)  # Scanners add a preview.
+    if pages > 1:
+        raise InputError(f"{path}: has {pages} pages, and a result holds one; save each as a file of its own")
+
+
+def _loaded(image: Image.Image, path: Path) -> Image.Image:
+    try:
+        image.load()
+    except OSError:
+        if image.format != "JPEG":
+            raise
+        # If it lacks only its end marker, then nothing that is put before one changes a pixel.
+        ended, padded = (Image.open(BytesIO(path.read_bytes() + tail + _END_OF_JPEG)) for tail in (b"", b"\x55" * 999))
+        if ended.tobytes() != padded.tobytes():
+            raise
+        return ended
+    return image
+
+
+def _upright(image: Image.Image, exif: Image.Exif) -> Image.Image:
+    """Pillow's own function also rewrites the tags, and fails on one of the wrong type."""
+    turn = _UPRIGHT.get(exif.get(Base.Orientation, 1))
+    return image if turn is None else image.transpose(turn)
+
+
+def _from_samples(samples: np.ndarray, name: str, exif: Image.Exif, info: Mapping[Any, Any]) -> Photo:
+    """From 16 bits of grey or RGB, and any alpha."""
+    planes = [np.asarray(_upright(Image.fromarray(plane), exif)) for plane in np.moveaxis(samples, -1, 0)]
+    rounded = [((plane.astype(np.uint32) + 128) // 257).astype(np.uint8) for plane in planes]
+    grey = len(planes) < 3
+    colours = (0, 0, 0) if grey else (0, 1, 2)
+    pixels = np.dstack([rounded[channel] for channel in colours])
+    remainder = np.dstack([(planes[each] - 257 * rounded[each].astype(np.int32)).clip(max=127) for each in colours])
+    alpha = None if len(planes) % 2 else rounded[-1]
+    return Photo(pixels, name, alpha, info.get("icc_profile"), grey, Metadata.of(exif, info), remainder.astype(np.int8))
+
+
 def _from_image(image: Image.Image, name: str) -> Photo:
-    ImageOps.exif_transpose(image, in_place=True)
-    profile = image.info.get("icc_profile")
-    if image.mode == "F":
-        raise InputError(f"{name}: floating-point pixels have no fixed range; save it with 8 or 16 bits")
-    if image.mode.startswith("I"):  # Pillow's own conversion would clip 16-bit grey to white.
-        image = Image.fromarray(np.clip(np.rint(np.asarray(image) / 257), 0, 255).astype(np.uint8))
+    profile, metadata = image.info.get("icc_profile"), Metadata.of(image.getexif(), image.info)
+    if isinstance(image, JpegImagePlugin.JpegImageFile) and image.mode != "CMYK":
+        sampling = JpegImagePlugin.get_sampling(image)
+        metadata = replace(metadata, jpeg={"qtables": list(image.quantization.values()), "subsampling": sampling})
+    image = _upright(image, image.getexif())
     if profile and image.mode == "CMYK" and profile[16:20] == b"CMYK":  # It cannot describe RGB pixels, so apply it.
         image = ImageCms.buildTransform(BytesIO(profile), ImageCms.createProfile("sRGB"), "CMYK", "RGB").apply(image)
         profile = image.info.get("icc_profile")
     grey = image.mode in ("1", "L", "LA")
     if image.has_transparency_data:
         pixels = np.asarray(image.convert("RGBA"))
-        return Photo(pixels[..., :3].copy(), name, pixels[..., 3].copy(), profile, grey)
-    return Photo(np.asarray(image.convert("RGB")), name, None, profile, grey)
+        return Photo(pixels[..., :3].copy(), name, pixels[..., 3].copy(), profile, grey, metadata)
+    return Photo(np.asarray(image.convert("RGB")), name, None, profile, grey, metadata)
 
 
 def file_format(path: Path) -> str:
@@ -152,21 +232,42 @@ def file_format(path: Path) -> str:
     return FORMATS[path.suffix.lower()]
 
 
-def write(photo: Photo, path: PathLike) -> None:
-    """Write in the format that the suffix names. A failure leaves whatever was at `path`."""
+def write(photo: Photo, path: PathLike, mark: str = MARK) -> None:
+    """Write in the format that the suffix names, marked as a model's work. A failure leaves whatever was at `path`."""
     path = Path(path)
     kind = file_format(path)
-    image = Image.fromarray(photo.pixels)
-    if photo.grey:
-        image = image.convert("L")
-    if photo.alpha is not None and photo.alpha.min() < 255:
-        if kind in _WITHOUT_ALPHA:
-            raise InputError(f"{path}: {kind} cannot hold the transparency of {photo.name}; write a .png")
-        image.putalpha(Image.fromarray(photo.alpha))
-    options = _SAVE_OPTIONS.get(kind, {}) | ({"icc_profile": photo.profile} if photo.profile else {})
+    alpha = photo.alpha if photo.alpha is not None and photo.alpha.min() < 255 else None
+    if alpha is not None and kind in _WITHOUT_ALPHA:
+        raise InputError(f"{path}: {kind} cannot hold the transparency of {photo.name}; write a .png")
     try:
         with replacing(path) as scratch:
-            image.save(scratch, kind, **options)
+            if photo.remainder is not None and kind in deep.FORMATS:
+                deep.write(_samples(photo, alpha), scratch, kind, photo.profile, photo.metadata, mark)
+            else:
+                _image(photo, alpha).save(scratch, kind, **_options(photo, kind, mark))
     except (OSError, ValueError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot be written ({reason}); choose another place or format") from error
+
+
+def _image(photo: Photo, alpha: np.ndarray | None) -> Image.Image:
+    image = Image.fromarray(photo.pixels)
+    image = image.convert("L") if photo.grey else image
+    if alpha is not None:
+        image.putalpha(Image.fromarray(alpha))
+    return image
+
+
+def _samples(photo: Photo, alpha: np.ndarray | None) -> np.ndarray:
+    colours = np.s_[..., : 1 if photo.grey else 3]
+    samples = (257 * photo.pixels[colours].astype(np.int32) + np.asarray(photo.remainder)[colours]).clip(0, 65535)
+    return np.dstack([samples, *([] if alpha is None else [257 * alpha.astype(np.int32)])]).astype(np.uint16)
+
+
+def _options(photo: Photo, kind: str, mark: str) -> dict[str, Any]:
+    options = dict((kind == "JPEG" and photo.metadata.jpeg) or _SAVE_OPTIONS.get(kind, {}))
+    # A compressed TIFF can have no EXIF block, so its dates lie beside its other tags, as in TIFF/EP.
+    own = {"GIF": {"comment": mark}, "TIFF": {"tiffinfo": photo.metadata.tags(mark)}}
+    options |= own.get(kind) or {"exif": photo.metadata.exif(mark).tobytes()}
+    optional = {"icc_profile": photo.profile, "dpi": photo.metadata.dpi}
+    return options | {name: value for name, value in optional.items() if value}

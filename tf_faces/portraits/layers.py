@@ -54,7 +54,7 @@ class Conditions(keras.Layer):
 
 @keras.saving.register_keras_serializable("tf_faces")
 class Planes(keras.Layer):
-    """`[face]` or `[face, mask]` to the face, its hole and a plane of noise, with blocks of pixels folded into channels.
+    """`[face]` or `[face, mask]` to the face, its hole and a plane of noise, with blocks folded into channels.
 
     Fine texture is drawn from the noise. It is always the same, so that a photo always gives the same result.
     """

@@ -78,7 +78,9 @@ def fine_stage(known: Known) -> KerasTensor:
     from_coarse = conv(known["draft"], x.shape[-1], 1, gain=0.1, name="from_coarse_head")
     x = _convolving(layers.add([x, from_parsing, from_coarse]), style, "up1_1")
     x = _convolving(_doubled(x, known["skip"], 0), style, "up0_0")
-    return gently(upsample(x, 3, SIZE // x.shape[1], 3, gain=0, name="change_head"))  # An activation before it would die under Muon.
+    return gently(
+        upsample(x, 3, SIZE // x.shape[1], 3, gain=0, name="change_head")
+    )  # An activation before it would die under Muon.
 
 
 def gently(change: KerasTensor) -> KerasTensor:

@@ -20,7 +20,7 @@ def normalised(pixels: keras.KerasTensor, mean: np.ndarray, deviation: np.ndarra
 def download(repository: str) -> str:
     try:
         return hf_hub_download(repository, "model.safetensors")
-    except OSError as error:
+    except Exception as error:  # Its HTTP client and its storage client each have errors of their own.
         raise InputError(
             f"{repository}: cannot be downloaded; run this once with a connection, or fetch model.safetensors from "
             f"https://huggingface.co/{repository} and pass its path (--features, or backbones.resnet18)"

@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from tf_faces.datasets.cache import Crop, cache_folder
+from tf_faces.datasets.cache import Crop
+from tf_faces.datasets.cache_folder import cache_folder
 from tf_faces.datasets.celebamask import CLASSES
 from tf_faces.priors import parser
 

@@ -5,6 +5,7 @@ import math
 import sys
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -146,11 +147,13 @@ def _save(model: AdversarialModel, file: Path) -> None:
 def _claim(folder: Path, settings: dict[str, Any], checkpoint: Path, final: Path) -> bytes:
     """Record the run's settings, unless the folder holds another run's weights. Empty if the run is new."""
     record, text = folder / "run.json", json.dumps(settings, indent=2)
+    earlier, now = _recorded(record), json.loads(text)
     if not checkpoint.exists() and not final.exists():
+        if not earlier and (foreign := [name for name in ("samples", "logs") if any((folder / name).glob("*"))]):
+            raise InputError(f"{folder}: holds {foreign[0]} that are of no run of ours; give -o a new folder")
         with replacing(record) as scratch:
             scratch.write_text(text + "\n")
         return b""
-    earlier, now = json.loads(record.read_text()) if record.exists() else {}, json.loads(text)
     if changed := sorted(name for name in earlier | now if earlier.get(name) != now.get(name)):
         raise InputError(f"{folder}: holds a run with another {', '.join(changed)}; give -o a new folder")
     if not checkpoint.exists():
@@ -159,3 +162,14 @@ def _claim(folder: Path, settings: dict[str, Any], checkpoint: Path, final: Path
         return _SCALED if is_loss_scaled(checkpoint) else _UNSCALED
     except OSError as error:
         raise InputError(f"{checkpoint}: damaged; choose another folder") from error
+
+
+def _recorded(record: Path) -> dict[str, Any]:
+    """A run's settings, or none if there is no such file."""
+    if not record.exists():
+        return {}
+    with suppress(ValueError, RecursionError):
+        settings = json.loads(record.read_bytes())
+        if isinstance(settings, dict) and "data_fingerprint" in settings:
+            return settings
+    raise InputError(f"{record}: damaged, or not a run's settings; put the original back, or give -o a new folder")

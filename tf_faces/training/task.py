@@ -30,6 +30,8 @@ def _failing_plainly() -> Iterator[None]:
     try:
         yield
     except tf.errors.OpError as error:
+        if isinstance(error, tf.errors.ResourceExhaustedError) and "OOM" in error.message:
+            raise MemoryError from error
         lost = "collective" in error.message.lower()
         reason = "a worker was lost" if lost else error.message.strip().rpartition("\n\n")[2].partition("\n")[0][:200]
         raise OSError(f"stopped: {reason}; put that right, and run the command again") from error
