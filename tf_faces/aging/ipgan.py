@@ -81,7 +81,7 @@ class IPGAN(AgingModel):
 
     @property
     def _judges_portraits(self) -> bool:
-        return bool(self.discriminator) and "features" in self.discriminator.input
+        return self.discriminator is not None and "features" in self.discriminator.input
 
     @property
     def loss_networks(self) -> dict[str, Callable[[], keras.Model]]:

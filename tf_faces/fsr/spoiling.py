@@ -90,7 +90,7 @@ def blurred(pixels: np.ndarray, sigma: float, random: Random) -> np.ndarray:
 def noisy(pixels: np.ndarray, sigma: float, random: Random) -> np.ndarray:
     """With noise of `sigma` grey levels: coloured or not, fine or clumped like grain, even or rising with the light."""
     is_coloured = random.random() < 0.55 and not crop.is_grey(pixels)
-    noise = random.standard_normal((*pixels.shape[:2], 3 if is_coloured else 1), np.float32)
+    noise: np.ndarray = random.standard_normal((*pixels.shape[:2], 3 if is_coloured else 1), np.float32)
     if (clumping := random.uniform(-0.6, 0.6)) > 0:
         taps = np.array([clumping, 1, clumping]) / np.sqrt(1 + 2 * clumping**2)
         noise = cv2.sepFilter2D(noise, -1, taps, taps)

@@ -71,7 +71,7 @@ def _add_grain(
     drawn: np.ndarray, pixels: np.ndarray, hole: np.ndarray, frame: Head, side: int, random: np.random.Generator
 ) -> None:
     """Texture too fine for the network to draw, as strong as that of the skin beside the hole."""
-    window = crop.Square.around(*frame.centre, frame.side).overlap(pixels)[0]
+    window = frame.square.overlap(pixels)[0]
     inside, sigma = hole[window], 0.5 * frame.side / side
 
     def finest(plane: np.ndarray) -> np.ndarray:

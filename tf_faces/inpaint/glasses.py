@@ -44,4 +44,4 @@ def _mask(face: np.ndarray, eyes: np.ndarray) -> np.ndarray:
         cv2.ellipse(seen, eye, _EYE, 0, 0, 360, 1, cv2.FILLED)
     light = cv2.cvtColor(face, cv2.COLOR_RGB2GRAY)
     is_dark = np.percentile(light[seen > 0], 70) < _DARK * np.average(light, weights=skin + 1e-6)
-    return mask if is_dark else mask & ~seen
+    return mask if is_dark else cv2.subtract(mask, seen)

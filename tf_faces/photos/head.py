@@ -55,6 +55,12 @@ class Head(NamedTuple):
         return Head(self.centre * factor, self.side * factor, self.tilt)
 
     @property
+    def square(self) -> crop.Square:
+        """As it would be with no tilt."""
+        x, y = self.centre
+        return crop.Square.around(x, y, self.side)
+
+    @property
     def bounds(self) -> crop.Square:
         x, y = self.centre
         return crop.Square.around(x, y, 2 + self.side * (abs(math.cos(self.tilt)) + abs(math.sin(self.tilt))))
@@ -75,7 +81,7 @@ class Head(NamedTuple):
 
     def cut(self, picture: np.ndarray, size: int) -> np.ndarray:
         if not self.tilt and not np.any(np.r_[self.side, self.centre - self.side / 2] % 1):
-            return crop.resize(crop.cut(picture, crop.Square.around(*self.centre, self.side)), size, size)
+            return crop.resize(crop.cut(picture, self.square), size, size)
         bounds = self.bounds
         side = round(bounds.side * size / self.side)
         region = crop.resize(crop.cut(picture, bounds), side, side)

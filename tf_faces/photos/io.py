@@ -173,7 +173,7 @@ def _check_one_page(path: Path) -> None:
     import tifffile
 
     with tifffile.TiffFile(path) as file:
-        pages = sum(not page.keyframe.is_reduced for page in file.pages)  # Scanners add a preview.
+        pages = sum(not page.aspage().is_reduced for page in file.pages)  # Scanners add a preview.
     if pages > 1:
         raise InputError(f"{path}: has {pages} pages, and a result holds one; save each as a file of its own")
 
@@ -267,7 +267,7 @@ def _samples(photo: Photo, alpha: np.ndarray | None) -> np.ndarray:
 def _options(photo: Photo, kind: str, mark: str) -> dict[str, Any]:
     options = dict((kind == "JPEG" and photo.metadata.jpeg) or _SAVE_OPTIONS.get(kind, {}))
     # A compressed TIFF can have no EXIF block, so its dates lie beside its other tags, as in TIFF/EP.
-    own = {"GIF": {"comment": mark}, "TIFF": {"tiffinfo": photo.metadata.tags(mark)}}
+    own: dict[str, Any] = {"GIF": {"comment": mark}, "TIFF": {"tiffinfo": photo.metadata.tags(mark)}}
     options |= own.get(kind) or {"exif": photo.metadata.exif(mark).tobytes()}
     optional = {"icc_profile": photo.profile, "dpi": photo.metadata.dpi}
     return options | {name: value for name, value in optional.items() if value}

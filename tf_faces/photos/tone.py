@@ -26,7 +26,7 @@ def keep_tone(face: np.ndarray, change: np.ndarray) -> np.ndarray:
 def unfaded(pixels: np.ndarray, alpha: np.ndarray | None = None) -> np.ndarray:
     """Each dye fades at its own rate. So each channel is stretched to full range, and then bent until greys agree."""
     step = max(1, round((pixels.size / 3e5) ** 0.5))
-    samples = cv2.medianBlur(pixels[::step, ::step], 3).reshape(-1, 3)
+    samples: np.ndarray = cv2.medianBlur(pixels[::step, ::step], 3).reshape(-1, 3)
     if alpha is not None and (visible := alpha[::step, ::step].ravel() > 127).any():
         samples = samples[visible]
     low, high = np.percentile(samples, [_CLIPPED, 100 - _CLIPPED], axis=0)

@@ -13,6 +13,7 @@ TASKS = ("restore", "fill", "age")
 AGE_KNOTS = np.array([0, 5, 12, 20, 30, 40, 50, 60, 70, 85], np.float32)
 SIZED_PARTS = ("nose", "eyes", "brows", "mouth", "lips")
 _CONDITIONS = 32
+_DETAIL_GAIN, _NOISE = 24, 0.05
 
 
 def age_code(ages: tf.Tensor) -> tf.Tensor:
@@ -54,9 +55,10 @@ class Conditions(keras.Layer):
 
 @keras.saving.register_keras_serializable("tf_faces")
 class Planes(keras.Layer):
-    """`[face]` or `[face, mask]` to the face, its hole and a plane of noise, with blocks folded into channels.
+    """`[face]` or `[face, mask]` to the face, its hole, faint noise and its fine detail, in blocks folded into channels.
 
-    Fine texture is drawn from the noise. It is always the same, so that a photo always gives the same result.
+    The detail is amplified, since a network is slow to notice differences of a few grey levels. Texture is drawn from
+    the noise, which is always the same, so that a photo always gives the same result.
     """
 
     def __init__(self, fold: int, **kwargs: Any) -> None:
@@ -68,12 +70,15 @@ class Planes(keras.Layer):
         # Unlike NumPy's newer generators, this one is promised never to change.
         noise = np.random.RandomState(0).standard_normal((1, *face.shape[1:3], 1)).astype(np.float32)
         noise = tf.repeat(noise, tf.shape(face)[0], axis=0)
-        planes = tf.concat([2 * face - 1, *(mask or [tf.zeros_like(noise)]), noise], axis=-1)
+        hole = mask[0] if mask else tf.zeros_like(noise)
+        detail = tf.tanh(_DETAIL_GAIN * (face - tf.nn.avg_pool2d(face, 3, 1, "SAME")))
+        detail = detail * (1 - tf.nn.max_pool2d(hole, 3, 1, "SAME")) if mask else detail
+        planes = tf.concat([2 * face - 1, hole, _NOISE * noise, detail], axis=-1)
         return tf.nn.space_to_depth(tf.cast(planes, self.compute_dtype), self.fold)
 
     def compute_output_spec(self, inputs: list[KerasTensor]) -> KerasTensor:
         _, height, width, _ = inputs[0].shape
-        return KerasTensor((None, height // self.fold, width // self.fold, 5 * self.fold**2), self.compute_dtype)
+        return KerasTensor((None, height // self.fold, width // self.fold, 8 * self.fold**2), self.compute_dtype)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"fold": self.fold}

@@ -50,7 +50,7 @@ def coarse_stage(pictures: list[KerasTensor], conditions: Conditions, given: Kno
     width = design.widths[0]
     style = layers.Dense(2 * width, "silu", name="style_1")(conditions(given))
     style = layers.Dense(3 * width // 4, "silu", name="style_2")(style)
-    x, skips = conv(Planes(design.fold)(pictures), width, gain=8, name="stem"), []
+    x, skips = conv(Planes(design.fold)(pictures), width, gain=4, name="stem"), []
     for level, depth in enumerate(_DEPTHS):
         for block in range(depth):
             x = _convolving(x, style, f"down{level}_{block}")

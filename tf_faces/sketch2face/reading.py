@@ -72,9 +72,9 @@ def read(text: str) -> Reading:
             reading.colours[owner] = " ".join(filter(None, [reading.colours.get(owner), colour]))
         else:
             reading.undrawn.append(f"{colour} {owner}")
-    for part, names in refused.items():
-        if names and part not in reading.colours:
-            reading.colours[part] = next((each for each in _INSTEAD[part] if _KNOWN[part][each] not in names), "brown")
+    for part, unwanted in refused.items():
+        if unwanted and part not in reading.colours:
+            reading.colours[part] = next((each for each in _INSTEAD[part] if _KNOWN[part][each] not in unwanted), "brown")
     reading.rest = _rest(words, taken, denied)
     return reading
 
