@@ -24,7 +24,7 @@ from tf_faces.training import fastest_precision
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
 SHARES = {"M2": 2, "glasses": 2, "M3": 4, "M4": 7, "half": 5, "lower-face": 2, "oval": 2, "box": 3, "centre": 1}
-FACELESS = 0.32
+FACELESS = 0.45
 SCENES = ("cell", "clock", "coins", "immunohistochemistry", "page", "retina", "text")
 
 
@@ -40,7 +40,40 @@ def scenery() -> np.ndarray:
         layers = [np.tanh(layer / layer.std() * 4 ** random.uniform(-1, 1.5)) for layer in layers]
         colours = random.normal(0, 30, (3, 1)) + random.normal(0, 8, (3, 3))
         pictures.append(np.dstack(layers) @ colours + random.uniform(50, 200) + random.normal(0, 20, 3))
+    pictures += [draw(random) for draw in (shapes, shapes, tiles, fur) for _ in range(100)]
     return np.clip(pictures, 0, 255).astype(np.uint8)
+
+
+def palette(random: np.random.Generator, count: int) -> np.ndarray:
+    """Half are warm, since brick, wood and fur have the colours of skin and hair."""
+    tint = random.uniform(0, 45) * np.array([1, 0, -1]) if random.random() < 0.5 else random.normal(0, 15, 3)
+    return random.uniform(70, 170) + tint + random.normal(0, 45, (count, 1)) + random.normal(0, 8, (count, 3))
+
+
+def shapes(random: np.random.Generator) -> np.ndarray:
+    """Ovals of all sizes, one over another, as things lie in a photo."""
+    picture = np.full((256, 256, 3), palette(random, 1)[0])
+    for colour in palette(random, round(10 * 60 ** random.random())).tolist():
+        axes = (4 * 25 ** random.random() ** 2 * random.uniform(0.4, 1, 2)).astype(int).tolist()
+        cv2.ellipse(picture, random.integers(256, size=2).tolist(), axes, random.uniform(0, 180), 0, 360, colour, -1)
+    return cv2.GaussianBlur(picture, (0, 0), random.uniform(0.5, 3)) + random.normal(0, 4, (256, 256, 1))
+
+
+def tiles(random: np.random.Generator) -> np.ndarray:
+    """Bricks, planks or stripes."""
+    (rows, columns), (height, width) = np.mgrid[:256, :256], random.integers((8, 16), (50, 200))
+    columns = columns + rows // height * random.integers(width)
+    colours, joint = palette(random, 65), random.integers(1, 5)
+    colours[:64] += random.uniform(0.3, 1) * (colours[0] - colours[:64])
+    which = np.where((rows % height < joint) | (columns % width < joint), 64, (rows // height * 7 + columns // width) % 64)
+    return cv2.GaussianBlur(colours[which] + random.normal(0, 14, (256, 256, 1)), (0, 0), random.uniform(0.5, 1.5))
+
+
+def fur(random: np.random.Generator) -> np.ndarray:
+    """Strands over soft patches, with no skin between them."""
+    strands = cv2.GaussianBlur(random.normal(size=(256, 256)), (0, 0), 0.8, sigmaY=random.uniform(2, 9))
+    patches = cv2.GaussianBlur(shapes(random), (0, 0), random.uniform(1, 6))
+    return patches + random.uniform(5, 22) * (strands / strands.std())[..., None]
 
 
 def stream(faces: Sequence[Crop]) -> Stream:
@@ -72,8 +105,15 @@ def stream(faces: Sequence[Crop]) -> Stream:
             anywhere = augment.random_view(seed, 0.4, shift=0.2, zoom=0.35, tilt=60)
             return anywhere.sample(scenes[tf.cast(corner * len(scenes), tf.int32)], locator.SIZE, fill_mode="REFLECT")
 
-        way = tf.reduce_sum(tf.cast(choice < FACELESS * tf.constant([1, 0.6, 0.45]), tf.int32))
-        pixels = tf.switch_case(way, [lambda: view.sample(crop(2), locator.SIZE), surroundings, close_up, scene])
+        def upright() -> tf.Tensor:
+            return view.sample(crop(2), locator.SIZE)
+
+        def turned() -> tf.Tensor:
+            """A head that is not upright counts as none, so that the right way up can be told."""
+            return tf.ensure_shape(tf.image.rot90(upright(), 1 + tf.cast(3 * corner, tf.int32)), [locator.SIZE] * 2 + [3])
+
+        way = tf.reduce_sum(tf.cast(choice < FACELESS * tf.constant([1, 0.78, 0.66, 0.44]), tf.int32))
+        pixels = tf.switch_case(way, [upright, surroundings, close_up, turned, scene])
         pixels = augment.vary_colour(tf.cast(pixels, tf.float32) / 255, seed)
         hole = masks.draw(SHARES, landmarks, seed, loose=True, side=locator.SIZE)
         return locator.holed(pixels, hole), tf.concat([[tf.cast(way == 0, tf.float32)], tf.reshape(landmarks, [-1])], 0)

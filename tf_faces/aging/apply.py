@@ -27,7 +27,7 @@ from tf_faces.training.loading import resolve
 
 MODELS = (IPGAN, HQGM)
 _DEFAULT = "ipgan-large"
-_MOST_TURN = 1.6
+_MOST_TURN = 1.0
 _DOUBT = 5  # In years.
 _PANEL = 256
 _PANELS_IN_A_ROW = 6

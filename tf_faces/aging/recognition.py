@@ -53,7 +53,10 @@ def shifted_copies(faces: np.ndarray) -> list[np.ndarray]:
 @cache
 def _describer() -> keras.Model:
     encoder = backbones.shipped()
-    return keras.Model(encoder.input, keras.layers.Flatten()(keras.layers.AveragePooling2D(2)(encoder.output["z"])))
+    pooled = keras.layers.AveragePooling2D(2)(encoder.output["z"])
+    describer = keras.Model(encoder.input, keras.layers.Flatten()(pooled))
+    describer.jit_compile = False  # On a GPU, XLA would compile it anew for each number of faces.
+    return describer
 
 
 def _features(faces: np.ndarray) -> np.ndarray:

@@ -26,6 +26,7 @@ def start_tensorflow(cores_are_busy: bool = False) -> None:
         os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
         os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # Or it takes all of the card's memory at once.
     os.environ["KERAS_BACKEND"] = "tensorflow"
     # Its C++ libraries write to stderr as they load, before any log level applies.
     stderr, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)

@@ -9,6 +9,7 @@ from tf_faces.datasets.readers import split_by_name
 from tf_faces.errors import InputError
 from tf_faces.photos.io import list_photos
 
+_CUHK_MARKS = r"^.*/|(?<=\b[fm])2(?=-)|-sz1$"  # The sketch of photos/f-005-01 is sketches/F2-005-01-sz1.
 _FS2K_HAIR = ("brown", "black", "red", None, "blond")
 
 
@@ -32,7 +33,7 @@ def list_pairs(folder: Path, split: str) -> list[Pair] | None:
             _fs2k(folder / f"anno_{side}.json", inside["photo"], inside["sketch"]) for side in ("train", "test")
         )
     else:
-        pairs = _matched(inside["photo"], inside["sketch"])
+        pairs = _matched(inside["photo"], inside["sketch"], _CUHK_MARKS * any(inside["sketch"].glob("*-sz1.*")))
         return [Pair(photo, pairs[photo]) for photo in split_by_name(list(pairs), inside["photo"], split)]
     # Neither has a validation split, so take a twentieth of the training one.
     sides = {"validation": train[::20], "train": [pair for at, pair in enumerate(train) if at % 20], "test": test}
@@ -46,7 +47,9 @@ def photo_folder(folder: Path) -> Path:
 
 
 def _folders_in(folder: Path) -> dict[str, Path]:
-    return {re.sub(r"[\W_]|e?s$", "", each.name.lower()): each for each in folder.iterdir() if each.is_dir()}
+    """By their bare names, so that `CUHK_training_cropped_photos` and `Training photo` are the same."""
+    folders = sorted((each for each in folder.iterdir() if each.is_dir()), key=lambda each: len(each.name))
+    return {re.sub(r"cuhk|cropped|[\W_]|e?s$", "", each.name.lower()): each for each in folders}
 
 
 def _matched(photos: Path, sketches: Path, ignored: str = "") -> dict[Path, Path]:
@@ -64,10 +67,10 @@ def _matched(photos: Path, sketches: Path, ignored: str = "") -> dict[Path, Path
 
 
 def _cuhk(photos: Path, sketches: Path) -> list[Pair]:
-    """The sketch of f-005-01 is F2-005-01-sz1. All the sitters are students."""
+    """All the sitters are students."""
     return [
         Pair(photo, sketch, ("young", "woman" if photo.name.lower().startswith("f") else "man"))
-        for photo, sketch in _matched(photos, sketches, r"(?<=^[fm])2|-sz1$").items()
+        for photo, sketch in _matched(photos, sketches, _CUHK_MARKS).items()
     ]
 
 

@@ -17,7 +17,7 @@ from tf_faces.fsr.cleaner import cleaned
 from tf_faces.fsr.model import DEFAULT_DETAIL, MultiPriorFSR
 from tf_faces.photos import crop, io, tone
 from tf_faces.photos.batch import Editor
-from tf_faces.photos.detect import Face, find_faces
+from tf_faces.photos.detect import Face, find_faces, quarter_tilt
 from tf_faces.photos.head import Head
 from tf_faces.portraits import network as portrait
 from tf_faces.portraits.pretrained import RESTORER
@@ -131,7 +131,9 @@ def _factor(scale: int | None, width: int, height: int, aligned: bool) -> float:
 
 def _frame(model: MultiPriorFSR, face: Face) -> Head:
     """The frame that the model was trained on."""
-    return Head.portrait(face.landmarks, model.size) if model.size == portrait.SIZE else Head.on(face.frame())
+    if model.size == portrait.SIZE:
+        return Head.portrait(face.landmarks, model.size)
+    return Head.on(face.frame())._replace(tilt=quarter_tilt(face.landmarks))
 
 
 def _frame_of_crop(model: MultiPriorFSR, width: int, height: int) -> Head:

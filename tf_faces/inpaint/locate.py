@@ -10,15 +10,16 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from tf_faces.photos.detect import LENIENT, Face, detect, smallest_face
+from tf_faces.photos.detect import LENIENT, Face, any_way_up, smallest_face
 from tf_faces.photos.frames import frame_of
 from tf_faces.photos.head import Head
 from tf_faces.photos.regions import EYES, EYES_TO_MOUTH, REGIONS
 from tf_faces.priors import locator
 
-_SURE = 0.95
+_SURE = 0.99
 _HIDDEN = 0.15  # With this share of its features in the hole, MTCNN may doubt or misplace a face.
-_LEAST_LOGIT, _PLAIN_LOGIT = 1.5, 5.0
+_LEAST_LOGIT = 5.5
+_TURNED_LOGIT = 7.3  # Three more ways up are three more chances to see a face in nothing.
 _MOST_PATCHES = 100
 _SKETCH = 1536  # The long side at which the hole's shape is studied.
 
@@ -26,24 +27,24 @@ _SKETCH = 1536  # The long side at which the hole's shape is studied.
 def faces_under(pixels: np.ndarray, hole: np.ndarray, min_face: float | None) -> list[np.ndarray]:
     """The landmarks of the faces that the hole touches. `pixels` has the hole plainly filled."""
     min_face = smallest_face(pixels, min_face)
-    seen = detect([pixels], min_face, thresholds=LENIENT)[0]
+    seen = any_way_up(pixels, min_face, LENIENT)[1]
     seen = [face for face in seen if _covered(hole, face.box + face.size * np.array([-1, -1, 1, 1]) / 8) > 0]
     sure = [face for face in seen if face.confidence > _SURE]
     clear = [face.landmarks for face in sure if _covered(hole, _features(face)) < _HIDDEN]
     frames = list(map(frame_of, clear))
-    guesses = [frame_of(face.landmarks) for face in seen if _covered(hole, _features(face)) >= _HIDDEN]
-    for box in _patches(hole, min_face / 3):
-        if not any(_holds(frame, box) for frame in frames):
-            guesses += _guesses(box)
+    boxes = [box for box in _patches(hole, min_face / 3) if not any(_holds(frame, box) for frame in frames)]
+    guesses = [frame_of(face.landmarks) for face in seen] + [guess for box in boxes for guess in _guesses(box)]
     sightings = locator.follow(
         pixels,
         hole,
         [guess for guess in guesses if _is_new(guess, [frame for frame in frames if not _is_part(frame, guess)])],
     )
-    plain = [sighting.frame for sighting in sightings if sighting.logit > _PLAIN_LOGIT]
-    # MTCNN can be sure of a tiny face in a lens or an eye of the real one.
-    found = [points for points in clear if not any(_is_part(frame_of(points), whole) for whole in plain)]
     likely = [sighting.landmarks for sighting in sightings if sighting.logit > _LEAST_LOGIT]
+    if not likely and not sure:
+        turned = [guess for box in boxes[:2] for turns in (1, 2, 3) for guess in _guesses(box, turns)]
+        likely = [each.landmarks for each in locator.follow(pixels, hole, turned) if each.logit > _TURNED_LOGIT]
+    # MTCNN can be sure of a tiny face in a lens or an eye of the real one.
+    found = [points for points in clear if not any(_is_part(frame_of(points), whole) for whole in map(frame_of, likely))]
     for points in (*likely, *(face.landmarks for face in sure)):
         frame = frame_of(points)
         box = np.ravel(frame.centre + frame.side * np.array([[-0.45], [0.45]]))
@@ -96,13 +97,13 @@ def _patches(hole: np.ndarray, smallest: float) -> list[np.ndarray]:
     return [box for box in boxes if (box[2:] - box[:2]).max() >= smallest]
 
 
-def _guesses(box: np.ndarray) -> list[Head]:
-    """The frame, if the box were each of the regions that are about its shape."""
-    size, frames = box[2:] - box[:2], []
+def _guesses(box: np.ndarray, turns: int = 0) -> list[Head]:
+    """The frame, if the box were each of the regions that are about its shape, on a face tilted by quarter `turns`."""
+    size, frames = (box[2:] - box[:2])[:: (-1) ** turns], []
     for name in ("eyes", "glasses", "upper-face", "face", "lower-face", "oval", "left", "right"):
         low, high = np.reshape(REGIONS[name], (2, 2))
         units = size / (high - low)
         if abs(math.log(units[0] / units[1])) < 0.45:
-            eyes, side = (box[:2] + box[2:] - units.mean() * (low + high)) / 2, units.mean() / EYES_TO_MOUTH
-            frames.append(Head(eyes + side * (0.5 - np.array(EYES)), side, 0.0))
+            on_box = Head((box[:2] + box[2:]) / 2, units.mean() / EYES_TO_MOUTH, turns * math.pi / 2)
+            frames.append(on_box._replace(centre=on_box.place(1 - np.array(EYES) - EYES_TO_MOUTH * (low + high) / 2)))
     return frames

@@ -36,7 +36,7 @@ def plan(
     else:
         photos = (pair for given in inputs for pair in _photos(given, out, recursive))
         others = {path.resolve() for path in also_read}
-        targets = {photo: target for photo, target in photos if not others or photo.resolve() not in others}
+        targets = {photo: io.writable(to) for photo, to in photos if not others or photo.resolve() not in others}
 
     # Compared as macOS and Windows compare names, so that the results can be copied anywhere.
     claimed: dict[str, Path] = {}

@@ -4,6 +4,7 @@ The `mtcnn` package's own cascade pads a batch to one size, calls its first netw
 face under 20 pixels. This one runs the same networks with every scale of every photo packed on one sheet.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -24,6 +25,8 @@ THRESHOLDS = (0.6, 0.7, 0.8)
 LENIENT = (0.5, 0.15, 0.1)
 _TINY_FACE = 24
 _SURE = 0.9
+_PLAINLY_UPRIGHT = 50  # The `_evidence` of one face of 120 pixels, of which MTCNN is 99% sure.
+_GLANCE = 320  # The short side at which a photo is searched for faces that are not upright.
 _CELL, _STRIDE = 12, 2  # The first network scores 12-pixel windows, 2 pixels apart.
 _SCALE_STEP = 0.709
 _BAND_PIXELS = 250_000
@@ -32,7 +35,10 @@ _PATCHES_PER_CALL = 128
 
 @dataclass(frozen=True)
 class Face:
-    """`box` is left, top, right, bottom. `landmarks` is (x, y) for both eyes, the nose and the mouth's corners."""
+    """`box` is left, top, right, bottom. `landmarks` is (x, y) for both eyes, the nose and the mouth's corners.
+
+    A face may lie on its side or be upside down: see `quarter_tilt`.
+    """
 
     box: np.ndarray
     landmarks: np.ndarray
@@ -57,26 +63,79 @@ class Face:
         return Square.around(float(x), float(y), self.size * FRAME_PER_BOX * zoom_out)
 
 
+def quarter_tilt(landmarks: np.ndarray) -> float:
+    """The whole number of right angles that is nearest to a face's tilt, in radians, clockwise."""
+    across, down = landmarks[1] - landmarks[0] + (landmarks[3:] - landmarks[:2]).mean(axis=0)[::-1] * (1, -1)
+    return math.pi / 2 * round(math.atan2(down, across) / (math.pi / 2))
+
+
+def tilt_of(landmarks: np.ndarray, least_span: float) -> float:
+    """By the eyes. In profile they nearly coincide and say little, so they count as `least_span` apart."""
+    quarters = quarter_tilt(landmarks)
+    span = complex(*(landmarks[1] - landmarks[0])) * complex(math.cos(quarters), -math.sin(quarters))
+    return quarters + math.atan2(span.imag, max(span.real, least_span))
+
+
 def find_faces(
     photo: Photo, min_face: float | None = None, enhance: Callable[[Face], np.ndarray] | None = None
 ) -> list[Face]:
-    """A photo's faces, largest first. There is at least one.
+    """A photo's faces, largest first, whichever way up it is. There is at least one.
 
     MTCNN is unsure of a tiny, noisy face. Given `enhance`, which gives it sharpened, it gets a second look at each.
     """
     smallest = smallest_face(photo.pixels, min_face)
-    (faces,) = detect([photo.pixels], smallest)
+    turns, faces = any_way_up(photo.pixels, smallest)
     # Beside a large face, the photo is sharp enough for a small one to be plain. A doubtful one is a speck.
     if any(face.size > 2 * _TINY_FACE and face.confidence > _SURE for face in faces):
         faces = [face for face in faces if face.size > _TINY_FACE or _holds_up(face, enhance)]
     elif smallest <= _CELL and enhance:
-        faces = [face for face in detect([photo.pixels], smallest, thresholds=LENIENT)[0] if _holds_up(face, enhance)]
+        faces = [face for face in _detect_turned(photo.pixels, turns, smallest, LENIENT) if _holds_up(face, enhance)]
     if not faces:
         raise NoFaceError(
             f"{photo.name}: no face found; pass --aligned (aligned=True) if it is already a face crop, "
             "or a lower --min-face if the faces are very small"
         )
     return faces
+
+
+def any_way_up(
+    pixels: np.ndarray, min_face: float, thresholds: tuple[float, float, float] = THRESHOLDS
+) -> tuple[int, list[Face]]:
+    """The anticlockwise quarter turns that stand a photo upright, and its faces, placed in the photo as it is.
+
+    Other ways up are tried only if no face is plainly upright, so an ordinary photo takes no longer.
+    """
+    (faces,) = detect([pixels], min_face, thresholds=thresholds)
+    zoom = min(1, _GLANCE / min(pixels.shape[:2]))
+    if (upright := _evidence(faces, zoom)) > _PLAINLY_UPRIGHT:
+        return 0, faces
+    glance = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    turned = [np.ascontiguousarray(np.rot90(glance, turns)) for turns in (1, 2, 3)]
+    evidence = [1.3 * upright, *map(_evidence, detect(turned, max(0.7 * _TINY_FACE, zoom * min_face)))]
+    turns = int(np.argmax(evidence))
+    return turns, _detect_turned(pixels, turns, min_face, thresholds) if turns else faces
+
+
+def _evidence(faces: Sequence[Face], zoom: float = 1) -> float:
+    """A large face counts for more, since MTCNN sees small ones in hair and cloth."""
+    sure = [face for face in faces if face.confidence > _SURE]
+    return sum(-math.log(1.0001 - face.confidence) * math.sqrt(zoom * face.size) for face in sure)
+
+
+def _detect_turned(
+    pixels: np.ndarray, turns: int, min_face: float, thresholds: tuple[float, float, float]
+) -> list[Face]:
+    """The faces that are upright after so many anticlockwise quarter turns, placed in the photo as it is."""
+    turned = np.ascontiguousarray(np.rot90(pixels, turns))
+    back = np.linalg.matrix_power([[0, 1], [-1, 0]], turns)
+
+    def placed(points: np.ndarray) -> np.ndarray:
+        return (points - np.divide(turned.shape[1::-1], 2)) @ back + np.divide(pixels.shape[1::-1], 2)
+
+    return [
+        Face(np.sort(placed(face.box.reshape(2, 2)), axis=0).ravel(), placed(face.landmarks), face.confidence)
+        for face in detect([turned], min_face, thresholds=thresholds)[0]
+    ]
 
 
 def smallest_face(pixels: np.ndarray, min_face: float | None) -> float:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tf_faces.photos.detect import tilt_of
 from tf_faces.photos.head import Head
 from tf_faces.photos.regions import EYES, EYES_TO_MOUTH
 
@@ -12,7 +13,7 @@ from tf_faces.photos.regions import EYES, EYES_TO_MOUTH
 def frame_of(landmarks: np.ndarray) -> Head:
     eyes, (across, down) = landmarks[:2].mean(axis=0), landmarks[1] - landmarks[0]
     unit = max(math.dist(eyes, landmarks[3:].mean(axis=0)), 0.7 * math.hypot(across, down), 1)
-    tilt = math.atan2(down, max(across, 0.7 * unit))  # In profile the eyes nearly coincide, and say little.
+    tilt = tilt_of(landmarks, 0.7 * unit)
     side = unit / EYES_TO_MOUTH
     return Head(eyes + (0.5 - EYES[1]) * side * np.array([-math.sin(tilt), math.cos(tilt)]), side, tilt)
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from tf_faces.photos import crop
-from tf_faces.photos.detect import HEAD_PER_FRAME, HEAD_RISE, Face
+from tf_faces.photos.detect import HEAD_PER_FRAME, HEAD_RISE, Face, quarter_tilt, tilt_of
 
 _FADE = 0.06  # Narrower than a frame's, since hair reaches close to the edge.
 _SLIGHT_TILT, _SLIGHT_ZOOM = math.radians(6), 0.1
@@ -23,9 +23,7 @@ class Head(NamedTuple):
 
     @classmethod
     def of(cls, face: Face) -> "Head":
-        across, down = face.landmarks[1] - face.landmarks[0]
-        # In profile the eyes nearly coincide, and say little.
-        return cls.round(face.frame(), math.atan2(down, max(across, face.size / 3)))
+        return cls.round(face.frame(), tilt_of(face.landmarks, face.size / 3))
 
     @classmethod
     def portrait(cls, landmarks: np.ndarray, size: int) -> "Head":
@@ -37,9 +35,10 @@ class Head(NamedTuple):
         down = landmarks[3:].mean(axis=0) - eyes
         side = max(4 * math.hypot(*across), 3.6 * math.hypot(*down), 4)
         tilt = math.atan2(across[1] - down[0], across[0] + down[1])
-        is_level = abs(tilt) < _SLIGHT_TILT
+        quarters = quarter_tilt(landmarks)
+        is_level = abs(tilt - quarters) < _SLIGHT_TILT
         side = size if is_level and abs(math.log(side / size)) < _SLIGHT_ZOOM else 2 * round(side / 2)
-        return cls(np.rint(eyes + 0.1 * down), side, 0.0 if is_level else tilt)
+        return cls(np.rint(eyes + 0.1 * down), side, quarters if is_level else tilt)
 
     @classmethod
     def on(cls, square: crop.Square) -> "Head":

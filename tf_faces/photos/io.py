@@ -4,12 +4,13 @@ import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from importlib import import_module
+from importlib.util import find_spec
 from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pillow_heif
 from PIL import Image, ImageCms, JpegImagePlugin
 from PIL.ExifTags import Base
 
@@ -18,7 +19,9 @@ from tf_faces.files import PathLike, replacing
 from tf_faces.photos import deep
 from tf_faces.photos.metadata import MARK, Metadata, tiff_tags
 
-pillow_heif.register_heif_opener()
+# The two packages are one library, but only the first has an encoder, which is under the GPL. So it is an extra.
+WRITES_HEIC = find_spec("pillow_heif") is not None
+import_module("pillow_heif" if WRITES_HEIC else "pi_heif").register_heif_opener()
 
 MAX_PIXELS = 100_000_000
 FORMATS = {
@@ -229,7 +232,15 @@ def _from_image(image: Image.Image, name: str) -> Photo:
 def file_format(path: Path) -> str:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"{path}: not a photo's name; end it with one of {', '.join(FORMATS)}")
+    if path != writable(path):
+        raise InputError(f"{path}: writing HEIC needs `pip install pillow-heif`, which is under the GPL; or write a .jpg")
     return FORMATS[path.suffix.lower()]
+
+
+def writable(path: Path) -> Path:
+    """The name that a result takes from its photo: the same, or with `.jpg` added if that format cannot be written."""
+    is_written = WRITES_HEIC or FORMATS.get(path.suffix.lower()) != "HEIF"
+    return path if is_written else path.with_name(f"{path.name}.jpg")
 
 
 def write(photo: Photo, path: PathLike, mark: str = MARK) -> None:

@@ -129,6 +129,7 @@ class AdversarialModel(keras.Model):
         self._batches_to_replay = 0
         self._loss_networks: dict[tuple[str, str], Callable[..., Any]] = {}
         self._traced: dict[str, Callable[..., Any]] = {}
+        self.jit_compile = False  # On a GPU, Keras would have XLA compile `predict` anew for each shape of batch.
         self.built = True
 
     @property

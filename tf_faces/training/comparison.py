@@ -11,6 +11,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tf_faces.errors import InputError
 from tf_faces.files import replacing
 from tf_faces.photos import io
 from tf_faces.photos.sheet import labelled, sheet
@@ -19,6 +20,7 @@ from tf_faces.training import run
 from tf_faces.training.adversarial import AdversarialModel
 
 SHOWN = 8
+_REPORTS = ("table.md", "scores.json", "sheet.png")
 MEAN, RANGE = "mean over the seeds", "range over the seeds"
 
 
@@ -68,6 +70,8 @@ def rerun(
     seeds: int,
 ) -> Scores:
     """Train or resume each row in a folder of its own, then write `table.md`, `scores.json` and `sheet.png`."""
+    if not any(folder.glob("*/run.json")) and (foreign := [name for name in _REPORTS if (folder / name).exists()]):
+        raise InputError(f"{folder}: holds a {foreign[0]} that is of no run of ours; give -o a new folder")
     steps = steps or (None if minutes else comparison.steps)
     settings = {"steps": steps, "minutes": minutes}  # So that rows of different lengths never share a table.
     batch_size = kind.recipes["small"].batch_size
