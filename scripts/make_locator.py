@@ -65,7 +65,9 @@ def tiles(random: np.random.Generator) -> np.ndarray:
     columns = columns + rows // height * random.integers(width)
     colours, joint = palette(random, 65), random.integers(1, 5)
     colours[:64] += random.uniform(0.3, 1) * (colours[0] - colours[:64])
-    which = np.where((rows % height < joint) | (columns % width < joint), 64, (rows // height * 7 + columns // width) % 64)
+    which = np.where(
+        (rows % height < joint) | (columns % width < joint), 64, (rows // height * 7 + columns // width) % 64
+    )
     return cv2.GaussianBlur(colours[which] + random.normal(0, 14, (256, 256, 1)), (0, 0), random.uniform(0.5, 1.5))
 
 
@@ -110,7 +112,9 @@ def stream(faces: Sequence[Crop]) -> Stream:
 
         def turned() -> tf.Tensor:
             """A head that is not upright counts as none, so that the right way up can be told."""
-            return tf.ensure_shape(tf.image.rot90(upright(), 1 + tf.cast(3 * corner, tf.int32)), [locator.SIZE] * 2 + [3])
+            return tf.ensure_shape(
+                tf.image.rot90(upright(), 1 + tf.cast(3 * corner, tf.int32)), [locator.SIZE] * 2 + [3]
+            )
 
         way = tf.reduce_sum(tf.cast(choice < FACELESS * tf.constant([1, 0.78, 0.66, 0.44]), tf.int32))
         pixels = tf.switch_case(way, [upright, surroundings, close_up, turned, scene])

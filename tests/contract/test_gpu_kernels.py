@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -63,3 +64,9 @@ def test_a_gradient_penalty_keeps_its_value_in_float16(name, term):
         model.set_precision(policy)
         losses.append(model.loss_terms(data, training=True)[0][term])
     np.testing.assert_allclose(*losses, rtol=0.02)
+
+
+def test_predicting_is_not_compiled_by_xla_where_keras_would_choose_to(monkeypatch):
+    monkeypatch.setattr(keras.Model, "_resolve_auto_jit_compile", lambda _: True)
+    assert keras.Sequential().jit_compile
+    assert not tiny_fsr().jit_compile

@@ -1,5 +1,6 @@
 from io import BytesIO
 
+import cv2
 import keras
 import numpy as np
 import pytest
@@ -8,7 +9,6 @@ from PIL import Image
 from tests.support import portrait, psnr, shrunk, tiny_fsr
 from tf_faces import fsr
 from tf_faces.errors import InputError, NoFaceError
-from tf_faces.fsr import sharpener
 from tf_faces.photos.io import Photo
 
 FACE = np.s_[70:170, 85:175]
@@ -33,6 +33,29 @@ def test_noisy_and_compressed_faces_gain(scale):
     assert gain(np.asarray(Image.open(file)), portrait(), scale=scale) > 0
 
 
+def test_a_large_blurred_face_is_sharpened_and_the_more_so_with_more_detail():
+    def energy(pixels):
+        return np.square(np.diff(pixels[FACE].astype(float), axis=0)).mean()
+
+    blurred = cv2.GaussianBlur(portrait(), (0, 0), 2.2)
+    faithful, lifelike = (fsr.restore(blurred, 1, detail=detail) for detail in (0, 1))
+    assert psnr(faithful[FACE], portrait()[FACE]) > max(
+        psnr(each[FACE], portrait()[FACE]) for each in (blurred, lifelike)
+    )
+    assert energy(lifelike) > energy(faithful) > 1.5 * energy(blurred)
+
+
+def test_noise_is_taken_out_round_the_face_too():
+    truth = np.pad(portrait(), ((0, 0), (0, 300), (0, 0)), constant_values=128)
+    noisy = np.random.default_rng(0).normal(truth, 10).clip(0, 255).astype(np.uint8)
+    assert gain(noisy, truth, np.s_[:, 330:], scale=1) > 8
+
+
+def test_a_photo_on_its_side_is_restored_as_an_upright_one():
+    small = shrunk(portrait(), 128)
+    assert psnr(np.rot90(fsr.restore(np.rot90(small), 2), -1), fsr.restore(small, 2)) > 38
+
+
 @pytest.mark.parametrize("model", ["fsr", "fsr-benchmark"])
 def test_an_aligned_crop_comes_back_at_128(model):
     truth = shrunk(portrait()[40:190, 55:205], 128)
@@ -53,33 +76,23 @@ def test_every_face_of_a_group_is_restored_and_the_rest_is_only_enlarged():
         for left in range(0, 1024, 256):
             ours, theirs, true = (image[top:, left:][FACE] for image in (edit.photo.pixels, plain, truth))
             assert psnr(ours, true) > psnr(theirs, true) + 1
-    assert np.array_equal(edit.photo.pixels[470:], plain[470:])
+    assert np.abs(edit.photo.pixels[540:] - plain[540:].astype(int)).max() <= 2
 
 
-def test_tiles_reassemble_exactly():
+def test_a_users_own_model_restores_with_its_present_weights():
     model = tiny_fsr()  # Its last layer starts at zero, so that it returns the bicubic enlargement.
-    model.trained_size.assign(128)
     head = model.generator.get_layer("reconstruction").get_layer("restored_head")
-    head.bias.assign(head.bias + 4 * 40 / 255)  # And now 40 grey levels more.
-    for side, scale in ((70, 4), (150, 2)):
-        small = shrunk(portrait(), side) // 2 + 20
-        assert psnr(fsr.restore(small, scale, aligned=True, model=model) - 40, shrunk(small, side * scale)) > 48
-
-
-def test_the_sharpener_stands_in_for_the_preset_only_while_that_has_its_own_weights():
-    model, small = fsr.MultiPriorFSR.from_preset(), shrunk(portrait()[40:190, 55:205], 101)
-    sharpened = sharpener.pretrained()(small)
-    assert psnr(fsr.restore(small, 4, aligned=True, model=model), sharpened) > 55
-    head = model.generator.get_layer("reconstruction").get_layer("restored_head")
-    head.bias.assign(head.bias + 1)
-    assert fsr.restore(small, 4, aligned=True, model=model).mean() > sharpened.mean() + 30
+    small = shrunk(portrait(), 16) // 2 + 20
+    assert psnr(fsr.restore(small, aligned=True, model=model), shrunk(small, 128)) > 48
+    head.bias.assign(head.bias + 4 * 40 / 255)
+    assert psnr(fsr.restore(small, aligned=True, model=model) - 40, shrunk(small, 128)) > 48
 
 
 def test_a_large_face_keeps_its_own_detail():
-    large = shrunk(portrait(), 1500)
+    grain = np.indices((1500, 1500, 1)).sum(axis=0) % 2 * 8
+    large = (shrunk(portrait(), 1500).clip(0, 240) + grain).astype(np.uint8)
     edit = fsr.restore_photo(large, 1)
-    assert (edit.faces, edit.untouched) == (1, 1)
-    assert np.array_equal(edit.photo.pixels, large)
+    assert np.std((edit.photo.pixels - large.astype(int))[400:1000, 500:1000]) < 0.5 * np.std(grain)
 
 
 def test_a_face_that_runs_off_the_picture():
@@ -116,7 +129,7 @@ def test_what_hides_under_transparency_makes_no_halo():
     assert result.pixels[:, 350:][result.alpha[:, 350:] > 0].min() == 255
 
 
-def test_a_soft_face_of_many_tiles_is_not_made_worse():
+def test_a_soft_face_larger_than_the_network_is_not_made_worse():
     assert gain(shrunk(portrait(), 384), shrunk(portrait(), 768), region=np.s_[210:510, 255:525], scale=2) > 0
 
 
@@ -132,6 +145,8 @@ def test_no_face_names_the_file_and_the_remedy(tmp_path):
         ({"scale": 0}, "whole number"),
         ({"scale": 2.5}, "whole number"),
         ({"scale": 40}, "100 megapixels"),
+        ({"detail": 1.5}, "from 0 to 1"),
+        ({"detail": 0, "model": "fsr"}, "takes --detail"),
         ({"min_face": 2}, "at least 8"),
         ({"model": "nothing.keras"}, "fsr, fsr-benchmark"),
     ],

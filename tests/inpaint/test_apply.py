@@ -4,13 +4,14 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from tests.support import portrait, shrunk
+from tests.support import portrait, psnr, shrunk
 from tf_faces import inpaint
 from tf_faces.errors import InputError, NoFaceError
 from tf_faces.inpaint import locate
 from tf_faces.inpaint.plain import plain_fill
 from tf_faces.photos import io
 from tf_faces.photos.detect import Face, detect
+from tf_faces.photos.frames import frame_of
 from tf_faces.photos.regions import LANDMARKS
 
 BOXES = {"M3": np.s_[82:134, 94:164], "M4": np.s_[82:158, 94:164], "half": np.s_[65:175, 128:178]}
@@ -48,6 +49,13 @@ def test_what_lies_under_the_mask_has_no_influence(side, aligned):
     assert np.array_equal(first.photo.pixels, second.photo.pixels)
 
 
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_hidden_face_is_drawn_the_right_way_up(turns):
+    photo, mask = portrait(), mask_of(BOXES["M4"])
+    turned = inpaint.fill(np.rot90(photo, turns), np.rot90(mask, turns))
+    assert psnr(np.rot90(turned, -turns)[BOXES["M4"]], inpaint.fill(photo, mask)[BOXES["M4"]]) > 24
+
+
 def test_each_face_of_a_pair_is_filled():
     mask = np.hstack([mask_of(BOXES["M4"]), mask_of(BOXES["half"]), mask_of(np.s_[:0])])
     assert inpaint.fill_photo(np.tile(portrait(), (1, 3, 1)), mask).faces == 2
@@ -66,11 +74,11 @@ def test_a_softly_erased_photo_comes_back_opaque():
 
 
 def test_a_false_face_inside_the_real_one_does_not_take_its_place(monkeypatch):
-    lens = Face(np.array([118.0, 92, 138, 116]), np.array(LANDMARKS) * 30 + [113, 88], 0.99)
-    monkeypatch.setattr(locate, "detect", lambda *args, **options: [[lens]])
+    lens = Face(np.array([118.0, 92, 138, 116]), np.array(LANDMARKS) * 30 + [113, 88], 0.999)
+    monkeypatch.setattr(locate, "any_way_up", lambda *args: (0, [lens]))
     hole = mask_of(np.s_[117:170, 90:168]) > 0
-    (frame,) = locate.faces_under(plain_fill(portrait(), hole), hole, None)
-    assert frame.side > 110
+    (landmarks,) = locate.faces_under(plain_fill(portrait(), hole), hole, None)
+    assert frame_of(landmarks).side > 110
 
 
 def test_a_cut_out_keeps_its_transparency():

@@ -6,9 +6,11 @@ from mtcnn.network.pnet import PNet
 from mtcnn.network.rnet import RNet
 from mtcnn.utils.tensorflow import load_weights
 
-from tests.support import assert_close, portrait, shrunk
-from tf_faces.photos import mtcnn_networks
-from tf_faces.photos.detect import detect
+from tests.support import assert_close, portrait, psnr, shrunk
+from tf_faces.photos import io, mtcnn_networks
+from tf_faces.photos.detect import detect, find_faces, quarter_tilt
+from tf_faces.photos.frames import frame_of
+from tf_faces.photos.head import Head
 
 
 def centre(face):
@@ -63,3 +65,28 @@ def test_weights_are_not_taken_from_the_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     mtcnn_networks.network.cache_clear()
     assert len(detect([portrait()])[0]) == 1
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_face_is_found_and_cut_upright_whichever_way_up_the_photo_is(turns):
+    photo = portrait()[20:]
+    turned = np.rot90(photo, -turns)
+    (upright,), (face,) = (find_faces(io.read(each)) for each in (photo, turned))
+    assert quarter_tilt(face.landmarks) % (2 * np.pi) == pytest.approx(turns * np.pi / 2)
+    for frame in (Head.of, lambda each: frame_of(each.landmarks), lambda each: Head.portrait(each.landmarks, 256)):
+        assert psnr(frame(face).cut(turned, 256), frame(upright).cut(photo, 256)) > 35
+
+
+def test_an_upright_portrait_is_searched_once(monkeypatch):
+    searched = []
+    monkeypatch.setattr(
+        "tf_faces.photos.detect.detect", lambda photos, *a, **k: searched.append(len(photos)) or detect(photos, *a, **k)
+    )
+    find_faces(io.read(shrunk(portrait(), 512)))
+    assert searched == [1]
+
+
+def test_a_small_face_is_found_beside_a_large_one():
+    photo = np.hstack([shrunk(portrait(), 700), np.full((700, 100, 3), 128, np.uint8)])
+    photo[300:370, 715:785] = shrunk(portrait(), 70)
+    assert [round(face.size / 27) for face in find_faces(io.read(photo))] == [10, 1]

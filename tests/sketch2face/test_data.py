@@ -105,6 +105,15 @@ def test_cuhk_and_fs2k_are_paired_and_split_as_published(tmp_path):
         list_pairs(fs2k, "test")
 
 
+@pytest.mark.parametrize("layout", ["CUHK_{side}_cropped_{kind}/{kind}", "CUHK_{side}_{kind}", "{kind}"])
+def test_cuhks_official_archives_however_they_were_unpacked(layout, tmp_path):
+    for side, photo, sketch in (("training", "f-005-01", "F2-005-01"), ("testing", "m1-002-01", "m1-002-01")):
+        touch(tmp_path, layout.format(side=side, kind="photos") + f"/{photo}.jpg")
+        touch(tmp_path, layout.format(side=side, kind="sketches") + f"/{sketch}-sz1.jpg")
+    pairs = {pair.photo.stem: pair.sketch.stem for pair in list_pairs(tmp_path, "all")}
+    assert pairs == {"f-005-01": "F2-005-01-sz1", "m1-002-01": "m1-002-01-sz1"}
+
+
 def test_an_artists_sketch_lies_on_its_photo_at_any_resolution(tmp_path):
     write_portraits(tmp_path / "Photos", 1)
     (tmp_path / "Sketches").mkdir()

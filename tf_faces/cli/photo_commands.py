@@ -34,9 +34,8 @@ def _edit_each(
     if not overwrite:
         batch.check_replaceable(targets.values())
     if not recursive and (passed := batch.sub_folders(inputs, out)):
-        click.echo(
-            f"Passing over {len(passed)} sub-folders, such as {passed[0]}; --recursive takes them too.", err=True
-        )
+        which = f"1 sub-folder, {passed[0]}" if len(passed) == 1 else f"{len(passed)} sub-folders, such as {passed[0]}"
+        click.echo(f"Passing over {which}; --recursive takes sub-folders too.", err=True)
     files = [file for file in (*also_read, Path(options["model"] or "")) if file.is_file()]
     job = repr((task, sorted(options.items()), [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]))
 

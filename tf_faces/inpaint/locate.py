@@ -39,12 +39,15 @@ def faces_under(pixels: np.ndarray, hole: np.ndarray, min_face: float | None) ->
         hole,
         [guess for guess in guesses if _is_new(guess, [frame for frame in frames if not _is_part(frame, guess)])],
     )
-    likely = [sighting.landmarks for sighting in sightings if sighting.logit > _LEAST_LOGIT]
-    if not likely and not sure:
+    best = max((sighting.logit for sighting in sightings), default=0)
+    if not sure and best < _TURNED_LOGIT:
         turned = [guess for box in boxes[:2] for turns in (1, 2, 3) for guess in _guesses(box, turns)]
-        likely = [each.landmarks for each in locator.follow(pixels, hole, turned) if each.logit > _TURNED_LOGIT]
+        sightings = [each for each in locator.follow(pixels, hole, turned) if each.logit > _TURNED_LOGIT] or sightings
+    likely = [sighting.landmarks for sighting in sightings if sighting.logit > _LEAST_LOGIT]
     # MTCNN can be sure of a tiny face in a lens or an eye of the real one.
-    found = [points for points in clear if not any(_is_part(frame_of(points), whole) for whole in map(frame_of, likely))]
+    found = [
+        points for points in clear if not any(_is_part(frame_of(points), whole) for whole in map(frame_of, likely))
+    ]
     for points in (*likely, *(face.landmarks for face in sure)):
         frame = frame_of(points)
         box = np.ravel(frame.centre + frame.side * np.array([[-0.45], [0.45]]))

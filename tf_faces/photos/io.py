@@ -233,7 +233,9 @@ def file_format(path: Path) -> str:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"{path}: not a photo's name; end it with one of {', '.join(FORMATS)}")
     if path != writable(path):
-        raise InputError(f"{path}: writing HEIC needs `pip install pillow-heif`, which is under the GPL; or write a .jpg")
+        raise InputError(
+            f"{path}: writing HEIC needs `pip install pillow-heif`, which is under the GPL; or write a .jpg"
+        )
     return FORMATS[path.suffix.lower()]
 
 

@@ -55,7 +55,7 @@ class Conditions(keras.Layer):
 
 @keras.saving.register_keras_serializable("tf_faces")
 class Planes(keras.Layer):
-    """`[face]` or `[face, mask]` to the face, its hole, faint noise and its fine detail, in blocks folded into channels.
+    """`[face]` or `[face, mask]` to the face, its hole, faint noise and its fine detail, folded into channels.
 
     The detail is amplified, since a network is slow to notice differences of a few grey levels. Texture is drawn from
     the noise, which is always the same, so that a photo always gives the same result.

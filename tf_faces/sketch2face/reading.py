@@ -74,7 +74,9 @@ def read(text: str) -> Reading:
             reading.undrawn.append(f"{colour} {owner}")
     for part, unwanted in refused.items():
         if unwanted and part not in reading.colours:
-            reading.colours[part] = next((each for each in _INSTEAD[part] if _KNOWN[part][each] not in unwanted), "brown")
+            reading.colours[part] = next(
+                (each for each in _INSTEAD[part] if _KNOWN[part][each] not in unwanted), "brown"
+            )
     reading.rest = _rest(words, taken, denied)
     return reading
 
