@@ -1,3 +1,4 @@
+import keras
 import numpy as np
 import pytest
 
@@ -38,3 +39,11 @@ def test_a_preset_keeps_its_own_networks_whatever_its_recipe_builds(tmp_path, mo
     assert "reconstruction/restored_head/kernel" in np.load(tmp_path / "fsr.npz")
     with pytest.raises(InputError, match="brings its own coarse"):
         MultiPriorFSR.from_preset(coarse=networks.small_coarse(blocks=1))
+
+
+def test_a_network_is_stored_without_its_loss_and_optimizer(tmp_path, monkeypatch):
+    network = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1)])
+    network.compile("adam", lambda truth, result: result)
+    presets.save(tmp_path / "one.npz", {"one": network})
+    monkeypatch.setattr(presets, "FOLDER", tmp_path)
+    assert not presets.network("one").compiled

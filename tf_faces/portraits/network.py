@@ -28,12 +28,12 @@ class Design(NamedTuple):
         blocks: The blocks of attention at the last level.
     """
 
-    fold: int = 2
-    widths: tuple[int, int, int, int] = (64, 128, 192, 256)
-    blocks: int = 6
+    fold: int
+    widths: tuple[int, int, int, int]
+    blocks: int
 
 
-STANDARD = Design()
+STANDARD = Design(4, (64, 96, 128, 160), 2)
 
 
 def handed_on(design: Design, *names: str) -> Known:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
+import cv2
 import keras
 import numpy as np
 import tensorflow as tf
@@ -10,7 +11,7 @@ import tensorflow as tf
 from tf_faces import presets
 from tf_faces.inference import traced
 from tf_faces.layers import chain
-from tf_faces.portraits.network import SIZE
+from tf_faces.portraits.network import MAP_SIZE, SIZE
 from tf_faces.precision import fastest_precision, set_precision
 
 RESTORER = "fsr-large"
@@ -44,7 +45,8 @@ def _restorer(output: str) -> Callable[..., np.ndarray]:
 
 def parse(faces: np.ndarray) -> np.ndarray:
     """Logits of `celebamask.CLASSES` at 64×64, for a uint8 batch of portraits."""
-    return _restorer("parsing")(faces, np.zeros(len(faces), np.float32))
+    logits = _restorer("parsing")(faces, np.zeros(len(faces), np.float32))
+    return np.stack([cv2.resize(each, (MAP_SIZE, MAP_SIZE)) for each in logits])
 
 
 def restore(faces: np.ndarray, detail: float) -> np.ndarray:

@@ -12,6 +12,7 @@ from tf_faces.errors import InputError
 from tf_faces.files import replacing
 
 FOLDER = Path(__file__).parent
+_UNCOMPILED = {"compile_config": None}
 
 
 class Preset(NamedTuple):
@@ -40,7 +41,8 @@ def network(name: str) -> keras.Model:
 
 
 def save(file: Path, networks: Mapping[str, keras.Layer], **settings: Any) -> None:
-    config = {"networks": _in_float32(keras.saving.serialize_keras_object(dict(networks))), "settings": settings}
+    uncompiled = {name: keras.saving.serialize_keras_object(each) | _UNCOMPILED for name, each in networks.items()}
+    config = {"networks": _in_float32(uncompiled), "settings": settings}
     arrays: dict[str, Any] = {key: each.numpy().astype(np.float16) for key, each in named_weights(networks).items()}
     with replacing(file) as scratch:
         np.savez_compressed(scratch, config=np.frombuffer(json.dumps(config).encode(), np.uint8), **arrays)
