@@ -36,6 +36,12 @@ def test_fgnet_is_split_by_person(tmp_path):
     assert len(ages(tmp_path, "train")) == 14
 
 
+def test_all_age_faces_has_ages_and_sexes_in_its_names(tmp_path):
+    woman, man = list_aged(touch(tmp_path, ["07380A80.jpg", "07381A02.jpg"]), "all")
+    assert (woman.age, man.age) == ((80, 80), (2, 2))
+    assert woman.kind != man.kind
+
+
 def test_cacd_holds_out_a_fifth_of_each_person(tmp_path):
     touch(tmp_path, [f"{30 + n}_{name}_{n:04}.jpg" for name in ("Ann_O'Lee", "B._J._Cole") for n in range(20)])
     held_out = ages(tmp_path, "test")

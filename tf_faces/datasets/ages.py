@@ -1,4 +1,4 @@
-"""Photos with ages: UTKFace, FG-NET, CACD, FairFace, and a folder with a CSV."""
+"""Photos with ages: UTKFace, FG-NET, CACD, All-Age-Faces, FairFace, and a folder with a CSV."""
 
 import hashlib
 import re
@@ -16,6 +16,7 @@ from tf_faces.photos.io import list_photos
 
 # What goes with age in CelebA, and must not change with it.
 _KEPT_ATTRIBUTES = [celeba.ATTRIBUTES.index(name) for name in ("Male", "Eyeglasses", "Smiling")]
+_LAST_WOMAN = 7380
 Named = dict[Path, re.Match[str]]
 
 
@@ -78,7 +79,16 @@ def _cacd(named: Named, split: str) -> list[Example]:
     return [_exact(photo, match, "CACD") for photo, match in named.items() if split in ("all", sides[photo])]
 
 
+def _all_age_faces(named: Named, split: str) -> list[Example]:
+    """The women are numbered first."""
+    return [
+        _exact(photo, named[photo], f"All-Age-Faces {int(named[photo]['number']) > _LAST_WOMAN:d}")
+        for photo in split_by_name(list(named), next(iter(named)).parent, split)
+    ]
+
+
 NAMING_SCHEMES = (
+    ("All-Age-Faces", r"(?P<number>[01]\d{4})A(?P<age>\d\d)\.jpg", _all_age_faces),
     ("UTKFace", r"(?P<age>1[01]\d|\d\d?)_(?P<kind>\d?(?:_\d?)?)_\d{15,18}\D.*", _utkface),
     ("FG-NET", r"(?P<person>\d{3})A(?P<age>\d\d)[a-z]?\.jpg", _fgnet),
     ("CACD", r"(?P<age>1[4-9]|[2-5]\d|6[0-2])_(?P<person>[^\W\d].*_.+)_\d{4}\.\w+", _cacd),
