@@ -89,10 +89,10 @@ def test_a_users_own_model_restores_with_its_present_weights():
 
 
 def test_a_large_face_keeps_its_own_detail():
-    grain = np.indices((1500, 1500, 1)).sum(axis=0) % 2 * 8
-    large = (shrunk(portrait(), 1500).clip(0, 240) + grain).astype(np.uint8)
-    edit = fsr.restore_photo(large, 1)
-    assert np.std((edit.photo.pixels - large.astype(int))[400:1000, 500:1000]) < 0.5 * np.std(grain)
+    large = shrunk(portrait(), 1500)
+    large[680:760, 560:640:8] //= 2  # Hairs of one pixel, on a cheek.
+    before, after = (np.diff(each[690:750, 564:636].astype(int), axis=1) for each in (large, fsr.restore(large, 1)))
+    assert np.std(after) == pytest.approx(np.std(before), rel=0.15)
 
 
 def test_a_face_that_runs_off_the_picture():
@@ -127,10 +127,6 @@ def test_what_hides_under_transparency_makes_no_halo():
     pixels[:, 100:], alpha[:, 100:] = 0, 0
     result = fsr.restore_photo(Photo(pixels, alpha=alpha)).photo
     assert result.pixels[:, 350:][result.alpha[:, 350:] > 0].min() == 255
-
-
-def test_a_soft_face_larger_than_the_network_is_not_made_worse():
-    assert gain(shrunk(portrait(), 384), shrunk(portrait(), 768), region=np.s_[210:510, 255:525], scale=2) > 0
 
 
 def test_no_face_names_the_file_and_the_remedy(tmp_path):

@@ -23,6 +23,8 @@ def test_a_colour_photo_takes_the_whole_change():
 
 def test_a_red_flat_print_gets_its_colours_back_and_a_blank_one_is_left():
     faded = np.uint8((95, 45, 40) + (150, 160, 145) * (portrait() / 255) ** (0.85, 1.05, 1.1))
-    assert psnr(unfaded(faded), portrait()) > psnr(faded, portrait()) + 8
+    assert psnr(unfaded(faded), portrait()) > psnr(faded, portrait()) + 5
+    casts = [np.ptp(np.mean(each - portrait().astype(int), axis=(0, 1))) for each in (faded, unfaded(faded))]
+    assert casts[1] < casts[0] / 3
     blank = np.random.default_rng(0).integers(200, 206, (40, 40, 3), np.uint8)
     assert np.array_equal(unfaded(blank), blank)

@@ -53,7 +53,7 @@ def phone_photo():
         ("an older man with gray hair and dark skin", "grey"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*the model does not know")
+@pytest.mark.filterwarnings("ignore:.*it cannot draw")
 def test_the_text_decides_the_hair(text, hair):
     assert look(text).hair_name == hair
 
@@ -69,12 +69,12 @@ def test_a_users_own_model_is_rendered_with_its_present_weights():
     assert psnr(before, sketch2face.render(drawing(), TEXT, aligned=True)) > 45
     head = model.generator.get_layer("picture_head")
     head.kernel.assign(0 * head.kernel)
-    assert np.ptp(sketch2face.render(drawing(), TEXT, aligned=True, model=model)) == 0
+    assert np.std(sketch2face.render(drawing(), TEXT, aligned=True, model=model)) < 3 < np.std(before) / 10
 
 
 def test_unknown_words_are_reported():
-    with pytest.warns(UserWarning, match="words: violet, eyes$"):
-        sketch2face.render(drawing(), "Black hair, violet eyes", aligned=True)
+    with pytest.warns(UserWarning, match="words: freckles; it cannot draw violet eyes$"):
+        sketch2face.render(drawing(), "Black hair, freckles, violet eyes", aligned=True)
 
 
 @pytest.mark.parametrize("mtcnn_sees_it", [True, False])

@@ -14,6 +14,7 @@ from tf_faces.sketch2face.reading import read
         ("Hair: dark, skin: fair", "dark hair and fair skin"),
         ("a red-haired, dark-skinned girl", "a girl with red hair and dark skin"),
         ("very pale skin, light brown hair", "light brown hair and very pale skin"),
+        ("fair-skinned brunette", "brunette hair and fair skin"),
         ("a blonde woman", "a woman with blonde hair"),
         ("a man who does not have blond hair", "a man with brown hair"),
         ("neither blond nor brown hair", "black hair"),

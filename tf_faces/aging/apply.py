@@ -26,7 +26,7 @@ from tf_faces.priors.locator import face_of_crop
 from tf_faces.training.loading import resolve
 
 MODELS = (IPGAN, HQGM)
-_DEFAULT = "ipgan-large"
+_DEFAULT = "ipgan"
 _MOST_TURN = 1.0
 _DOUBT = 5  # In years.
 _PANEL = 256

@@ -39,7 +39,7 @@ class IPGAN(AgingModel):
     """
 
     recipes = IPGAN_RECIPES
-    preset_names = ("ipgan", "ipgan-large")
+    preset_names = ("ipgan",)
     options = ("gate", "smoothness", "jitter", "lazy_period", "warm_up", *AgingModel.options)
 
     def __init__(

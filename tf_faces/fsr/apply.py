@@ -12,8 +12,7 @@ import tensorflow as tf
 
 from tf_faces.errors import InputError
 from tf_faces.files import PathLike
-from tf_faces.fsr import networks
-from tf_faces.fsr.cleaner import cleaned
+from tf_faces.fsr import cleaner, networks
 from tf_faces.fsr.model import DEFAULT_DETAIL, MultiPriorFSR
 from tf_faces.photos import crop, io, tone
 from tf_faces.photos.batch import Editor
@@ -90,7 +89,7 @@ def restore_photo(
         face, change = _restoring(network, photo.pixels, head, detail)
         if trust := _trust(change, fade):
             wanted.append((head, face + trust * change))
-    pixels = cleaned(photo.pixels, is_spoilt=bool(wanted))
+    pixels = cleaner.cleaned(photo.pixels, _agreement(photo.pixels, *wanted[0]) if wanted else 0)
     pixels = crop.enlarge(pixels, factor) if isinstance(factor, int) else crop.resize(pixels, *size)
     for head, restored in wanted:
         # Added as a change, so that a large face keeps the detail that is finer than the network's pixels.
@@ -160,6 +159,15 @@ def _trust(change: np.ndarray, fade: np.ndarray) -> float:
     """The share of a change to keep: less the closer it is to the network's own error, so no sharp face gets worse."""
     energy = float(np.vdot(change * fade, change)) / (3 * float(fade.sum()))
     return 1 - _OWN_ERROR**2 / max(energy, _OWN_ERROR**2)
+
+
+def _agreement(pixels: np.ndarray, head: Head, restored: np.ndarray) -> float:
+    """Judged in the middle of a restored head, at the photo's own size."""
+    middle = crop.Square.around(*head.centre.tolist(), min(0.7 * head.side, cleaner.TILE))
+    face = crop.cut(pixels, middle)
+    result = face.copy()
+    head._replace(centre=head.centre - middle[:2]).add(result, restored - head.cut(pixels, len(restored)))
+    return cleaner.agreement(face, result)
 
 
 def _second_look(model: MultiPriorFSR, pixels: np.ndarray, face: Face) -> np.ndarray:

@@ -17,8 +17,8 @@ from tf_faces.precision import fastest_precision, set_precision
 
 TILE, _MARGIN = 256, 16
 _PROBES = 9
-_FAINT, _PLAIN = 1.0, 2.5  # Changes, in grey levels.
-_BLOCKY = 1.5
+_FAINT, _PLAIN = 1.1, 2.5  # Changes, in grey levels.
+_BLOCKY, _TELLING = 1.5, 0.15
 
 
 def network(side: int = TILE, width: int = 64) -> keras.Model:
@@ -29,22 +29,33 @@ def network(side: int = TILE, width: int = 64) -> keras.Model:
     return keras.Model(pixels, AddChange()([pixels, keras.layers.Rescaling(0.25)(change)]), name="cleaner")
 
 
-def cleaned(pixels: np.ndarray, is_spoilt: bool) -> np.ndarray:
+def agreement(face: np.ndarray, restored: np.ndarray) -> float:
+    """The share of the cleaner's change to a face that the restorer made too. The face has at most `TILE` pixels.
+
+    The cleaner takes some of a sharp photo's texture for noise, but the restorer knows what a face should look like.
+    """
+    side = len(face)
+    ours = _cleaned_tile(face, crop.Square(0, 0, TILE))[:side, :side]
+    step, wanted = (each - face.astype(np.float32) for each in (ours, restored))
+    energy = float(np.mean(step**2))
+    return float(np.mean(step * wanted)) / energy if energy > _FAINT**2 else 0
+
+
+def cleaned(pixels: np.ndarray, agreement: float) -> np.ndarray:
     """A photo without its noise and blocks. One that has none is returned itself.
 
-    The network takes some of a sharp photo's texture for noise. So unless the photo's faces have shown that it
-    `is_spoilt`, its noise or its blocks must be plain to see.
+    Where a face's `agreement` settles nothing, the noise or the blocks must be plain to see.
     """
+    if agreement < -_TELLING:
+        return pixels
     height, width = pixels.shape[:2]
     tiles = [crop.Square(left, top, TILE) for top, left in product(_starts(height), _starts(width))]
     probes = [tiles[place] for place in np.unique(np.linspace(0, len(tiles) - 1, _PROBES).round().astype(int))]
     done = {tile: _cleaned_tile(pixels, tile) for tile in probes}
     changes = [_change_by_patch(pixels[tile.overlap(pixels)[0]], done[tile]) for tile in probes]
-    if is_spoilt:
-        is_wanted = max(np.square(each).mean() for each in changes) > _FAINT**2
-    else:  # Noise is everywhere, but texture leaves some patches alone.
-        is_wanted = np.percentile(np.concatenate(changes), 25) > _PLAIN or _blockiness(pixels) > _BLOCKY
-    if not is_wanted:
+    # Noise is everywhere, but texture leaves some patches alone.
+    is_noisy = agreement > _TELLING or np.percentile(np.concatenate(changes), 25) > _PLAIN
+    if not (is_noisy or _blockiness(pixels) > _BLOCKY):
         return pixels
     result = np.empty_like(pixels)
     for tile in tiles:  # Each covers the far margin of the one before, and leaves out its own near one.

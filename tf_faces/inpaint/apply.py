@@ -24,7 +24,7 @@ from tf_faces.photos.regions import REGIONS
 from tf_faces.priors.locator import face_of_crop
 from tf_faces.training.loading import resolve
 
-_DEFAULT = "inpaint-large"
+_DEFAULT = "inpaint"
 
 
 def fill(

@@ -49,7 +49,7 @@ class CascadeGAN(AdversarialModel):
     """
 
     recipes = RECIPES
-    preset_names = ("inpaint", "inpaint-large")
+    preset_names = ("inpaint",)
     preset_networks = ("coarse", "refiner")
     options = ("penalty", "critic_steps", "adversary")
     serving_inputs = (

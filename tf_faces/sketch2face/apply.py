@@ -67,7 +67,8 @@ def _read(model: TGAN, text: str) -> tuple[reading.Reading, list[str]]:
         said = reading.Reading([text])
     else:
         said = reading.read(text)
-        unknown = [word for word in unknown if word in words_in([said.naming("hair", "skin")])[0]]
+        given, undrawn = words_in([said.naming("hair", "skin"), " ".join(said.undrawn)])
+        unknown = [word for word in unknown if word in given and word not in undrawn]
     notes = [f"the model does not know these words: {', '.join(unknown)}"] * bool(unknown)
     return said, notes + [f"it cannot draw {', '.join(said.undrawn)}"] * bool(said.undrawn)
 

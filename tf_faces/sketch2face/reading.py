@@ -119,10 +119,9 @@ def _owner(words: Sequence[str], start: int, end: int) -> tuple[str, list[int]]:
     if following in _NOUNS and words[after + 1 : after + 2] not in (["is"], [":"]):
         is_styled = _STYLES & {*words[max(0, start - 2) : after]}
         return _NOUNS[following], [] if is_styled else [after]
-    if is_predicate or (before == start - 1 >= 0 and words[before] in _NOUNS):
-        return _NOUNS.get(words[before], words[before]), [] if _STYLES & {*words[before:end]} else [
-            *range(before, start)
-        ]
+    if is_predicate or (before == start - 1 >= 0 and words[before] in _NOUNS.keys() - {"haired", "skinned"}):
+        is_styled = _STYLES & {*words[before:end]}
+        return _NOUNS.get(words[before], words[before]), [] if is_styled else [*range(before, start)]
     if following in _PEOPLE | _BREAKS | _DENIALS | {"or", *captions.wordings("young"), *captions.wordings("older")}:
         return _ALONE.get(words[end - 1], ""), []
     return following, []
