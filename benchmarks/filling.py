@@ -11,7 +11,7 @@ from whole_photos import Photos
 from tf_faces.scores import Scores
 
 
-def boxed(truths: Photos, box: tuple[int, int, int, int], *options: str) -> dict[str, float]:
+def boxed(truths: Photos, box: tuple[int, int, int, int]) -> dict[str, float]:
     """The photos are blanked in the box, which is left, top, right and bottom."""
     left, top, right, bottom = box
     hole = np.zeros(truths[0].shape[:2], bool)
@@ -19,7 +19,7 @@ def boxed(truths: Photos, box: tuple[int, int, int, int], *options: str) -> dict
     with tempfile.TemporaryDirectory() as scratch:
         Image.fromarray(hole).save(f"{scratch}/mask.png")
         given = [truth * ~hole[..., None] for truth in truths]
-        results = photos.or_else(photos.run("inpaint", given, "--mask", f"{scratch}/mask.png", *options), given)
+        results = photos.or_else(photos.run("inpaint", given, "--mask", f"{scratch}/mask.png"), given)
     return {
         "psnr": float(np.mean([photos.psnr(*pair, hole) for pair in zip(truths, results, strict=True)])),
         "sharpness": photos.sharpness(truths, results, [hole] * len(truths)),
@@ -30,8 +30,7 @@ def eyes(data: Path, split: str, count: int) -> Scores:
     """A box of 144×48 on both eyes of a portrait of 320 pixels, and the same box at 512."""
     table = Scores()
     for side, box in {320: (88, 128, 232, 176), 512: (141, 205, 371, 282)}.items():
-        truths = photos.portraits(data, split, side, count)[0]
-        table |= {f"{side}, {model}": boxed(truths, box, "--model", model) for model in ("inpaint-large", "inpaint")}
+        table[f"{side} pixels"] = boxed(photos.portraits(data, split, side, count)[0], box)
     return table
 
 

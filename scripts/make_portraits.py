@@ -1,6 +1,6 @@
-"""Train the presets fsr-large, inpaint-large and ipgan-large. It needs the `identity` extra, and a GPU or some days.
+"""Train a `large` recipe into a preset's file. It needs the `identity` extra, and a GPU or some days.
 
-DATA holds the folders celebamask, officials, celeba256, fairface, utkface and allages. The last two presets start from
+DATA holds the folders celebamask, officials, celeba256, fairface, utkface and allages. Inpainting and aging start from
 the installed fsr-large, so write that one into tf_faces/presets first. Run the command again to resume.
 """
 

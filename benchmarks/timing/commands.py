@@ -47,7 +47,7 @@ def photo(celeba: Path, scratch: Path) -> None:
         Image.fromarray(over_the_face(one)).save(mask)
         cases = [(name, name, one, options) for name, options in OPTIONS.items()]
         cases.append(("inpaint with a mask", "inpaint", one, ["--mask", mask]))
-        if repeats > 1:  # One face in such a photo is too large to need restoring.
+        if repeats > 1:
             cases.append(("restore, 12 small faces", "restore", with_small_faces(one), []))
         for label, name, pixels, options in cases:
             Image.fromarray(for_command(name, pixels)).save(scratch / "in.jpg", quality=90)

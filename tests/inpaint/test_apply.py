@@ -135,3 +135,25 @@ def test_mistakes_are_named():
             inpaint.fill(portrait(), **arguments)
     with pytest.raises(NoFaceError, match="--aligned"):
         inpaint.fill(np.zeros_like(portrait()), region="eyes")
+
+
+def test_each_seed_gives_another_fill_and_always_the_same_one():
+    first, second, again = (inpaint.fill(portrait(), region="face", seed=seed)[BOXES["M4"]] for seed in (0, 1, 1))
+    assert 15 < psnr(first, second) < 35
+    assert np.array_equal(second, again)
+
+
+def test_a_fill_is_as_sharp_or_as_grainy_as_its_photo():
+    def energy(photo):
+        filled = inpaint.fill(photo, mask_of(BOXES["M3"], 512))[170:262, 194:322, 1].astype(float)
+        return np.mean(np.diff(filled, 2, axis=0) ** 2)
+
+    large = shrunk(portrait(), 512)
+    grainy = np.random.default_rng(0).normal(large, 6).clip(0, 255).astype(np.uint8)
+    assert 1.5 * energy(cv2.GaussianBlur(large, (0, 0), 3)) < energy(large) < energy(grainy) / 1.5
+
+
+def test_a_face_with_no_glasses_is_left_alone_and_reported():
+    edit = inpaint.fill_photo(portrait(), region="glasses")
+    assert (edit.untouched, edit.note) == (1, "no glasses were found on 1")
+    assert np.array_equal(edit.photo.pixels, portrait())

@@ -26,7 +26,6 @@ from tf_faces.priors.locator import face_of_crop
 from tf_faces.training.loading import resolve
 
 MODELS = (IPGAN, HQGM)
-_DEFAULT = "ipgan"
 _MOST_TURN = 1.0
 _DOUBT = 5  # In years.
 _PANEL = 256
@@ -100,7 +99,7 @@ def editor(model: PathLike | None, **options: Any) -> Editor:
 
 
 def _resolved(model: AgingModel | PathLike | None) -> AgingModel:
-    network = resolve(MODELS, model, _DEFAULT)
+    network = resolve(MODELS, model)
     network.editing(fixed=network is not model)  # The user cannot train a model that they only named.
     return network
 

@@ -93,7 +93,7 @@ def restore(inputs: Sequence[Path], out: str, **options: Any) -> None:
 @_on_photos
 @click.option("--to", "age", type=_YEARS, metavar="AGE", help="0 to 120.  [default: a sheet of every age group]")
 @click.option("--from", "from_age", type=_YEARS, metavar="AGE", help="The present age.  [default: estimated]")
-@click.option("--model", metavar="PRESET|FILE", help="ipgan-large (the default), ipgan, hqgm, or a .keras file.")
+@click.option("--model", metavar="PRESET|FILE", help="ipgan (the default), hqgm, or a .keras file.")
 def age(inputs: Sequence[Path], out: str, **options: Any) -> None:
     """Make every face in photos older or younger.
 
@@ -107,7 +107,7 @@ def age(inputs: Sequence[Path], out: str, **options: Any) -> None:
 @click.option("--mask", type=PATH, metavar="FILE", help="Of the photo's size: white or transparent where to fill.")
 @click.option("--region", type=click.Choice(list(REGIONS)), metavar="NAME", help=f"Of each face: {', '.join(REGIONS)}.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Each number gives another fill.")
-@click.option("--model", metavar="PRESET|FILE", help="inpaint-large (the default), inpaint, or a .keras file.")
+@click.option("--model", metavar="PRESET|FILE", help="inpaint (the default), or a .keras file.")
 def inpaint(inputs: Sequence[Path], out: str, mask: Path | None, **options: Any) -> None:
     """Fill a hole in photos, drawing the faces that it hides.
 

@@ -24,8 +24,6 @@ from tf_faces.photos.regions import REGIONS
 from tf_faces.priors.locator import face_of_crop
 from tf_faces.training.loading import resolve
 
-_DEFAULT = "inpaint"
-
 
 def fill(
     photo: io.PhotoLike,
@@ -44,7 +42,7 @@ def fill(
         mask: A path or an array of the photo's size, white or transparent in the hole.
         region: In place of a mask, the part of every face to fill, such as "eyes". With neither, the hole is
             where the photo itself is transparent.
-        seed: 0 gives the likeliest fill, and each other number another plausible one. It needs the `large` recipe.
+        seed: 0 gives the likeliest fill, and each other number another plausible one.
         model: A `CascadeGAN`, a preset's name or a `.keras` file.
         aligned: The photo is one face crop, so skip detection.
         min_face: The smallest face to look for, in pixels. By default, 3% of the short side.
@@ -87,7 +85,7 @@ def fill_photo(
         pixels = plain_fill(photo.pixels, hole) if faces else photo.pixels
     frames = [frame_for(network, landmarks) for landmarks in faces]
     if frames:
-        draw_faces(network, pixels, hole, frames, seed)
+        draw_faces(network, pixels, hole, faces, int(seed))
     notes += [note] if hole.any() and (note := _note(hole, frames)) else []
     if photo.remainder is not None:  # A pixel that came out as it was would still tell something of what was erased.
         photo = replace(photo, remainder=photo.remainder * ~hole[..., None])
@@ -103,9 +101,7 @@ def editor(model: PathLike | None, seed: int, **options: Any) -> Editor:
 def _resolved(model: CascadeGAN | PathLike | None, seed: int) -> CascadeGAN:
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed must be a whole number, 0 or more, got {seed!r}")
-    network = resolve(CascadeGAN, model, _DEFAULT)
-    if seed and "sizes" not in network.generator.input:
-        raise InputError(f"only a model of the large recipe, such as {_DEFAULT}, takes --seed; leave that out")
+    network = resolve(CascadeGAN, model)
     filler(network, fixed=network is not model)  # The user cannot train a model that they only named.
     return network
 

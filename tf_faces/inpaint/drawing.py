@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import tensorflow as tf
 
+from tf_faces.inpaint import matching
 from tf_faces.inpaint.model import CascadeGAN
 from tf_faces.inpaint.plain import plain_fill
 from tf_faces.photos import crop
@@ -18,7 +19,7 @@ from tf_faces.precision import fastest_precision
 
 _FADE = 0.08  # Of a frame's side.
 _VARIETY = 0.7  # The spread of a seed's sizes. That of real faces is 0.5.
-_SPREAD_PER_MEDIAN = 1.48  # Of a normal distribution's magnitudes.
+_ZOOM, _SHIFT = 0.08, 0.015  # How far a seed moves a frame, as shares of its side.
 
 
 def frame_for(model: CascadeGAN, landmarks: np.ndarray) -> Head:
@@ -33,14 +34,17 @@ def filler(model: CascadeGAN, fixed: bool = False) -> Callable[..., np.ndarray]:
     return model.traced(_filled, *specs, tf.TensorSpec((None, len(SIZED_PARTS))), policy=policy, fixed=fixed)
 
 
-def draw_faces(model: CascadeGAN, pixels: np.ndarray, hole: np.ndarray, frames: Sequence[Head], seed: int) -> None:
+def draw_faces(model: CascadeGAN, pixels: np.ndarray, hole: np.ndarray, faces: Sequence[np.ndarray], seed: int) -> None:
     """In place, on pixels whose hole has its `plain_fill`, which joins the photo's own detail at the hole's edge."""
     side, random = model.size, np.random.default_rng(seed)
+    frames = [_varied(frame_for(model, landmarks), bool(seed) * random.uniform(-1, 1, 2)) for landmarks in faces]
     fade, drawn, fills = crop.vignette(side, _FADE * side), pixels.copy(), []
     for frame in frames:
         (face,), (mask,) = views(pixels, hole, [frame], side)
         sizes = bool(seed) * random.normal(0, _VARIETY, (1, len(SIZED_PARTS))).clip(-1.2, 1.2).astype(np.float32)
-        change = keep_tone(face, 255 * filler(model)(face[None], mask[None], sizes)[0] - face)
+        mirror = np.s_[:, :: (-1) ** seed]
+        filled = filler(model)(face[mirror][None], mask[mirror][None], sizes)[0][mirror]
+        change = keep_tone(face, 255 * filled - face)
         fills.append(face + change)
         frame.add(drawn, change * frame.share(frames, side, fade))
     if (beyond := _beyond(hole, frames, fade)).any():
@@ -48,10 +52,20 @@ def draw_faces(model: CascadeGAN, pixels: np.ndarray, hole: np.ndarray, frames: 
         drawn = plain_fill(np.where(hole[..., None], drawn, pixels), beyond)
         for frame, fill in zip(frames, fills, strict=True):
             frame.add(drawn, (fill - frame.cut(drawn, side)) * frame.share(frames, side, fade))
-    for frame in frames:
-        if frame.side > side:
-            _add_grain(drawn, pixels, hole, frame, side, random)
     cv2.copyTo(drawn, hole.view(np.uint8), pixels)
+    heads = [Head.portrait(landmarks, portrait.SIZE) for landmarks in faces]
+    for frame, head in zip(frames, heads, strict=True):
+        if frame.side > side < portrait.SIZE:
+            matching.sharpen(pixels, hole, head, heads, round(side * head.side / frame.side))
+        if head.side > portrait.SIZE:
+            matching.add_grain(pixels, hole, head, random)
+
+
+def _varied(frame: Head, draws: np.ndarray) -> Head:
+    """Hidden features are drawn in their usual places in the frame, so another frame gives another face."""
+    if not draws.any():
+        return frame
+    return Head(frame.place(np.array([0.5, 0.5 + _SHIFT * draws[0]])), frame.side * (1 + _ZOOM * draws[1]), frame.tilt)
 
 
 def _filled(model: CascadeGAN, faces: tf.Tensor, masks: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
@@ -65,26 +79,3 @@ def _beyond(hole: np.ndarray, frames: Sequence[Head], fade: np.ndarray) -> np.nd
     for frame in frames:
         cv2.fillConvexPoly(beyond, frame.place(outline).astype(np.int32), 0)
     return beyond.view(bool)
-
-
-def _add_grain(
-    drawn: np.ndarray, pixels: np.ndarray, hole: np.ndarray, frame: Head, side: int, random: np.random.Generator
-) -> None:
-    """Texture too fine for the network to draw, as strong as that of the skin beside the hole."""
-    window = frame.square.overlap(pixels)[0]
-    inside, sigma = hole[window], 0.5 * frame.side / side
-
-    def finest(plane: np.ndarray) -> np.ndarray:
-        return plane - cv2.GaussianBlur(plane, (0, 0), sigma)
-
-    def strength(picture: np.ndarray, where: np.ndarray) -> float:
-        """By the median, since the edges of hair and lips are not grain."""
-        grey = cv2.cvtColor(picture[window], cv2.COLOR_RGB2GRAY).astype(np.float32)
-        return _SPREAD_PER_MEDIAN * float(np.median(np.abs(finest(grey)[where]))) if where.any() else 0
-
-    reach = np.ones((round(frame.side / 16) | 1,) * 2, np.uint8)
-    beside = cv2.dilate(inside.astype(np.uint8), reach).view(bool) & ~inside
-    true, made = strength(pixels, beside), strength(drawn, inside)
-    grain = finest(cv2.GaussianBlur(random.standard_normal(inside.shape, np.float32), (0, 0), 0.3 * sigma))
-    grain *= np.sqrt(max(true**2 - made**2, 0)) / grain.std() * inside
-    drawn[window] = cv2.add(drawn[window], cv2.merge([grain] * 3), dtype=cv2.CV_8U)
