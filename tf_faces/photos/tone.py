@@ -6,6 +6,7 @@ import numpy as np
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _TONED = 2.0  # How far, in grey levels, a toned print's colours stray from its tone curve.
 _CLIPPED = 0.3  # The percentage of each channel that `unfaded` lets go to black, and to white.
+_WHITE, _CAST_KEPT = 245, 0.3  # The brightest thing in a portrait is often skin, which must not turn white.
 
 
 def keep_tone(face: np.ndarray, change: np.ndarray) -> np.ndarray:
@@ -34,7 +35,8 @@ def unfaded(pixels: np.ndarray, alpha: np.ndarray | None = None) -> np.ndarray:
         return pixels
     stretched = np.clip((np.arange(256)[:, None] - low) / (high - low), 0, 1)
     table = stretched ** _neutral_powers(np.take_along_axis(stretched, samples, axis=0))
-    return cv2.LUT(pixels, np.rint(255 * table).astype(np.uint8)[:, None])
+    white = _WHITE * (high / high.max()) ** _CAST_KEPT
+    return cv2.LUT(pixels, np.rint(white * table).astype(np.uint8)[:, None])
 
 
 def _neutral_powers(colours: np.ndarray) -> np.ndarray:
