@@ -2,6 +2,7 @@
 
 import glob
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,8 @@ def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
         if durable:
             with scratch.open("r+b") as file:
                 os.fsync(file.fileno())
+        if path.is_file():
+            shutil.copymode(path, scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

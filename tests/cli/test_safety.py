@@ -37,6 +37,26 @@ def test_only_our_own_results_are_replaced(capsys):
     assert Image.open("album/b.png").size == (128, 128)
 
 
+def test_another_photos_result_is_not_replaced_and_ours_are_not_taken_as_photos(capsys):
+    Image.fromarray(shrunk(portrait(), 64)).save("photos/d.bmp")
+    assert restore() == 0
+    Path("album/a.png").chmod(0o600)
+    assert restore("--scale", "2") == 0
+    assert stat.S_IMODE(Path("album/a.png").stat().st_mode) == 0o600
+    Path("photos/1980/c.png").rename("photos/1980/a.png")
+    assert main(["restore", "photos/1980", "-o", "album"]) == 1
+    assert "the result of another photo" in capsys.readouterr().err
+    Path("album").rename("photos/done")
+    assert restore("--recursive") == 0
+    assert not Path("album/done").exists()
+
+
+def test_a_photo_on_its_side_is_not_trained_on():
+    for turns in (1, 2, 3):
+        Image.fromarray(np.rot90(portrait(), turns)).save(f"photos/turned{turns}.png")
+    assert {face.example.path.stem for face in load_faces("photos", "all")} == {"a", "b", "c"}
+
+
 def test_sub_folders_are_named_or_taken_and_finished_files_are_not_done_again(capsys):
     assert restore() == 0
     assert "Passing over 1 sub-folder" in capsys.readouterr().err

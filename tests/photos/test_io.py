@@ -212,3 +212,33 @@ def test_a_damaged_header_gives_a_photo_or_one_line(suffix, tmp_path):
         except InputError:
             refused += 1
     assert 0 < refused < 300
+
+
+def test_big_and_signed_tiffs_are_read_rightly(tmp_path):
+    tifffile.imwrite(tmp_path / "big.tif", PIXELS[..., 0].astype(np.uint16) * 257, bigtiff=True)
+    tifffile.imwrite(tmp_path / "signed.tif", (PIXELS[..., 0].astype(int) - 128).astype(np.int8))
+    for name in ("big.tif", "signed.tif"):
+        assert np.array_equal(io.read(tmp_path / name).pixels[..., 0], PIXELS[..., 0])
+
+
+def test_iptc_xmp_and_a_comment_are_kept_too(tmp_path):
+    fields = {120: b"Grandma", 116: b"Zoe", 55: b"19610704"}
+    iptc = b"".join(struct.pack(">3BH", 0x1C, 2, number, len(text)) + text for number, text in fields.items())
+    block = b"Photoshop 3.0\x008BIM\x04\x04\0\0" + struct.pack(">I", len(iptc)) + iptc
+    ways = {
+        "iptc": {"extra": b"\xff\xed" + struct.pack(">H", len(block) + 2) + block},
+        "xmp": {"xmp": b'<x xmlns:p="p"><d p:DateCreated="1961-07-04"/></x>', "comment": "Grandma"},
+    }
+    for name, options in ways.items():
+        Image.fromarray(PIXELS).save(tmp_path / f"{name}.jpg", **options)
+        texts = io.read(tmp_path / f"{name}.jpg").metadata.texts
+        assert (texts[Base.ImageDescription], texts[Base.DateTimeOriginal]) == (b"Grandma", b"1961:07:04 00:00:00")
+
+
+def test_a_lossy_webp_stays_small_and_a_deep_png_keeps_its_dpi(tmp_path):
+    Image.fromarray(PIXELS).save(tmp_path / "in.webp", quality=80)
+    io.write(io.read(tmp_path / "in.webp"), tmp_path / "out.webp")
+    assert (tmp_path / "out.webp").stat().st_size < 2 * (tmp_path / "in.webp").stat().st_size
+    tifffile.imwrite(tmp_path / "in.tif", PIXELS.astype(np.uint16) * 257, resolution=(600, 600))
+    io.write(io.read(tmp_path / "in.tif"), tmp_path / "out.png")
+    assert Image.open(tmp_path / "out.png").info["dpi"] == pytest.approx((600, 600), abs=0.1)

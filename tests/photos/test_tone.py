@@ -17,6 +17,13 @@ def test_a_toned_print_stays_on_its_tone_curve(powers):
     assert np.std(result - toned) > 5
 
 
+def test_a_margin_writing_or_grain_does_not_hide_a_prints_tone():
+    sepia = portrait()[..., 1:2] * (0.9, 0.8, 0.62) + (30, 12, 0)
+    spoilt = np.random.default_rng(0).normal(sepia, 6).clip(0, 255).astype(np.uint8)
+    spoilt[:, :40], spoilt[200:206] = 255, (30, 40, 160)
+    assert np.std(np.diff(keep_tone(spoilt, CHANGE))) < 0.15 * np.std(np.diff(CHANGE))
+
+
 def test_a_colour_photo_takes_the_whole_change():
     assert np.array_equal(keep_tone(portrait(), CHANGE), CHANGE)
 

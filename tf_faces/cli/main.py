@@ -33,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.Abort:
         message, status = "interrupted", 130
     except MemoryError:
-        message, status = "out of memory; use smaller photos or a smaller --batch-size", 1
+        message, status = "out of memory; close other programs, or use smaller photos or a smaller --batch-size", 1
     except (InputError, FloatingPointError, OSError) as error:
         message, status = str(error), 1
     click.echo(f"Error: {message}", err=True)

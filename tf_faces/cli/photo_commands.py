@@ -33,6 +33,7 @@ def _edit_each(
     targets = batch.plan(inputs, out, also_read, recursive)
     if not overwrite:
         batch.check_replaceable(targets.values())
+        batch.check_same_sources({source: target for source, target in targets.items() if target != Path(out)})
     if not recursive and (passed := batch.sub_folders(inputs, out)):
         which = f"1 sub-folder, {passed[0]}" if len(passed) == 1 else f"{len(passed)} sub-folders, such as {passed[0]}"
         click.echo(f"Passing over {which}; --recursive takes sub-folders too.", err=True)

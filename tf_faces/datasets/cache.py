@@ -24,7 +24,7 @@ from tf_faces.datasets.readers import Example, list_examples
 from tf_faces.errors import InputError, NoFaceError
 from tf_faces.files import PathLike, replacing
 from tf_faces.photos import crop, io
-from tf_faces.photos.detect import Face, detect
+from tf_faces.photos.detect import Face, detect, turns_to_upright
 
 FRAME = 128
 WIDE = 192  # A crop holds the frame and room round it, for shifts, tilts and looser framing.
@@ -193,7 +193,11 @@ def _largest_faces(photos: list[np.ndarray]) -> list[Face | None]:
     # Looking for small faces takes most of the time, so do it only where there is no large one.
     found = detect(photos, min_share=_SHARE_OF_A_PORTRAIT)
     found = [faces or detect([photo])[0] for faces, photo in zip(found, photos, strict=True)]
-    return [faces[0] if faces else None for faces in found]
+    # MTCNN may see an upright face in a photo that lies on its side, which would then be trained on.
+    return [
+        faces[0] if faces and not turns_to_upright(photo, faces, 0.7 * faces[0].size) else None
+        for faces, photo in zip(found, photos, strict=True)
+    ]
 
 
 def _report(crops: Crops, folder: Path) -> None:

@@ -163,7 +163,7 @@ def _trust(change: np.ndarray, fade: np.ndarray) -> float:
 
 def _agreement(pixels: np.ndarray, head: Head, restored: np.ndarray) -> float:
     """Judged in the middle of a restored head, at the photo's own size."""
-    middle = crop.Square.around(*head.centre.tolist(), min(0.7 * head.side, cleaner.TILE))
+    middle = head._replace(side=min(0.7 * head.side, cleaner.TILE)).square
     face = crop.cut(pixels, middle)
     result = face.copy()
     head._replace(centre=head.centre - middle[:2]).add(result, restored - head.cut(pixels, len(restored)))

@@ -64,6 +64,15 @@ def check_replaceable(targets: Iterable[Path]) -> None:
         raise InputError(f"{foreign[0]}: exists, and is no result of ours{more}; give -o another place, or --overwrite")
 
 
+def check_same_sources(targets: Mapping[Path, Path]) -> None:
+    """Refuses to replace another photo's result, since scanners and cameras use the same names again."""
+    for source, target in targets.items():
+        if target.exists() and not mark_of(target).startswith(f"{MARK} ({_origin(source)}"):
+            raise InputError(
+                f"{target}: is the result of another photo than {source}; give -o another place, or --overwrite"
+            )
+
+
 def edit_each(
     targets: Mapping[Path, Path],
     load_editor: Callable[[bool], Editor],
@@ -107,7 +116,15 @@ def edit_each(
 def _mark(source: Path, job: str) -> str:
     """It tells this edit of this file from any other, and gives away neither."""
     stamp = (source.stat().st_size, source.stat().st_mtime_ns) if source.is_file() else ()
-    return f"{MARK} ({hashlib.sha256(repr((__version__, job, source.name, stamp)).encode()).hexdigest()[:12]})"
+    return f"{MARK} ({_origin(source)}{_digest(__version__, job, stamp)})"
+
+
+def _origin(source: Path) -> str:
+    return _digest(str(source.resolve()))
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:10]
 
 
 def _read(source: Path, target: Path, mark: str | None) -> io.Photo | Outcome:
@@ -135,12 +152,13 @@ def _edited(editor: Editor, photo: io.Photo, target: Path, mark: str) -> Outcome
 
 
 def _photos(given: Path, out: Path, recursive: bool) -> list[tuple[Path, Path]]:
-    """Each photo with its target. A folder of results inside the input is no input."""
+    """Each photo with its target. Earlier results below the input are no inputs."""
     if not given.is_dir():
         return [(given, out / given.name)]
     photos = list_photos(given, nested=recursive)
     if recursive and out.resolve() != given.resolve() and out.resolve().is_relative_to(given.resolve()):
         photos = [photo for photo in photos if not photo.resolve().is_relative_to(out.resolve())]
+    photos = [photo for photo in photos if photo.parent == given or not mark_of(photo)]
     if not photos:
         raise InputError(
             f"{given}: no photos in this folder" + "; for those below it, pass --recursive" * (not recursive)

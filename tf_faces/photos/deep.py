@@ -1,9 +1,10 @@
 """TIFF and PNG files of more than 8 bits a channel, which Pillow misreads or rounds."""
 
+import struct
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, PngImagePlugin
 from PIL.ExifTags import Base
 
 from tf_faces.errors import InputError
@@ -11,6 +12,7 @@ from tf_faces.photos.metadata import Metadata
 
 FORMATS = ("PNG", "TIFF")
 _WHITE_IS_ZERO, _GREY, _RGB = 0, 1, 2
+_PNG_HEADER = 33  # In bytes.
 _TEXT = 2  # A TIFF tag's type.
 
 
@@ -44,7 +46,7 @@ def write(samples: np.ndarray, path: Path, kind: str, profile: bytes | None, met
     """`samples` are as `read_tiff` gives them."""
     channels = samples.shape[2]
     if kind == "PNG":
-        _write_png(samples, path, profile, metadata.exif(mark))
+        _write_png(samples, path, profile, metadata.exif(mark), metadata.dpi)
         return
     import tifffile
 
@@ -65,14 +67,21 @@ def write(samples: np.ndarray, path: Path, kind: str, profile: bytes | None, met
     )
 
 
-def _write_png(samples: np.ndarray, path: Path, profile: bytes | None, exif: Image.Exif) -> None:
+def _write_png(
+    samples: np.ndarray, path: Path, profile: bytes | None, exif: Image.Exif, dpi: tuple[float, float] | None
+) -> None:
     import cv2
 
     order = {1: [0], 2: [0, 0, 0, 1], 3: [2, 1, 0], 4: [2, 1, 0, 3]}[samples.shape[2]]
     chunks = {cv2.IMAGE_METADATA_EXIF: exif.tobytes().removeprefix(b"Exif\0\0")}
     chunks |= {cv2.IMAGE_METADATA_ICCP: profile} if profile and samples.shape[2] != 2 else {}
     contents = [np.frombuffer(chunk, np.uint8) for chunk in chunks.values()]
-    path.write_bytes(cv2.imencodeWithMetadata(".png", samples[..., order], list(chunks), contents)[1].tobytes())
+    coded = cv2.imencodeWithMetadata(".png", samples[..., order], list(chunks), contents)[1].tobytes()
+    with path.open("wb") as file:
+        file.write(coded[:_PNG_HEADER])
+        if dpi:  # In pixels a metre.
+            PngImagePlugin.putchunk(file, b"pHYs", struct.pack(">IIB", *(round(each / 0.0254) for each in dpi), 1))
+        file.write(coded[_PNG_HEADER:])
 
 
 def _in_16_bits(samples: np.ndarray, bits: int) -> np.ndarray:

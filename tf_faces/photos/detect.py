@@ -106,14 +106,18 @@ def any_way_up(
     Other ways up are tried only if no face is plainly upright, so an ordinary photo takes no longer.
     """
     (faces,) = detect([pixels], min_face, thresholds=thresholds)
+    turns = turns_to_upright(pixels, faces, min_face)
+    return turns, _detect_turned(pixels, turns, min_face, thresholds) if turns else faces
+
+
+def turns_to_upright(pixels: np.ndarray, faces: Sequence[Face], min_face: float) -> int:
+    """`faces` are those found in the photo as it is."""
     zoom = min(1, _GLANCE / min(pixels.shape[:2]))
     if (upright := _evidence(faces, zoom)) > _PLAINLY_UPRIGHT:
-        return 0, faces
+        return 0
     glance = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     turned = [np.ascontiguousarray(np.rot90(glance, turns)) for turns in (1, 2, 3)]
-    evidence = [1.3 * upright, *map(_evidence, detect(turned, max(0.7 * _TINY_FACE, zoom * min_face)))]
-    turns = int(np.argmax(evidence))
-    return turns, _detect_turned(pixels, turns, min_face, thresholds) if turns else faces
+    return int(np.argmax([1.3 * upright, *map(_evidence, detect(turned, max(0.7 * _TINY_FACE, zoom * min_face)))]))
 
 
 def _evidence(faces: Sequence[Face], zoom: float = 1) -> float:

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from importlib.util import find_spec
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image, ImageCms, JpegImagePlugin
+from PIL import Image, ImageCms, IptcImagePlugin, JpegImagePlugin
 from PIL.ExifTags import Base
 
 from tf_faces.errors import InputError
@@ -159,17 +160,18 @@ def _from_array(pixels: np.ndarray) -> Photo:
 
 def _from_file(path: Path) -> Photo:
     tags = tiff_tags(path)
-    if np.max(tags.get(Base.BitsPerSample, 8)) > 8:
+    if np.max(tags.get(Base.BitsPerSample, 8)) > 8 or np.max(tags.get(Base.SampleFormat, 1)) > 1:
         check_size(str(path), tags[Base.ImageWidth], tags[Base.ImageLength])
         _check_one_page(path)
-        return _from_samples(deep.read_tiff(path), str(path), tags, {"icc_profile": tags.get(Base.InterColorProfile)})
+        info = {"icc_profile": tags.get(Base.InterColorProfile), "xmp": tags.get(Base.XMLPacket)}
+        return _from_samples(deep.read_tiff(path), str(path), tags, info)
     with Image.open(path, formats=list(FORMATS.values())) as image:
         check_size(str(path), *image.size)
         if image.format == "TIFF":
             _check_one_page(path)
         if image.format == "PNG" and ";16" in str(image.tile[0].args):
             return _from_samples(deep.read_png(path), str(path), image.getexif(), image.info)
-        return _from_image(_loaded(image, path), str(path))
+        return _from_image(_loaded(image, path), path)
 
 
 def _check_one_page(path: Path) -> None:
@@ -213,8 +215,14 @@ def _from_samples(samples: np.ndarray, name: str, exif: Image.Exif, info: Mappin
     return Photo(pixels, name, alpha, info.get("icc_profile"), grey, Metadata.of(exif, info), remainder.astype(np.int8))
 
 
-def _from_image(image: Image.Image, name: str) -> Photo:
-    profile, metadata = image.info.get("icc_profile"), Metadata.of(image.getexif(), image.info)
+def _from_image(image: Any, path: Path) -> Photo:
+    info, name = dict(image.info), str(path)
+    info["jpeg comment"] = image.format == "JPEG" and info.get("comment")
+    with suppress(Exception):  # Damaged tags are no reason to refuse the picture.
+        info.update(IptcImagePlugin.getiptcinfo(image) or {})
+    profile, metadata = info.get("icc_profile"), Metadata.of(image.getexif(), info)
+    if image.format == "WEBP":
+        metadata = replace(metadata, is_lossy_webp=b"VP8L" not in path.read_bytes())
     if isinstance(image, JpegImagePlugin.JpegImageFile) and image.mode != "CMYK":
         sampling = JpegImagePlugin.get_sampling(image)
         metadata = replace(metadata, jpeg={"qtables": list(image.quantization.values()), "subsampling": sampling})
@@ -258,6 +266,9 @@ def write(photo: Photo, path: PathLike, mark: str = MARK) -> None:
                 deep.write(_samples(photo, alpha), scratch, kind, photo.profile, photo.metadata, mark)
             else:
                 _image(photo, alpha).save(scratch, kind, **_options(photo, kind, mark))
+            if kind == "BMP":
+                with scratch.open("ab") as file:
+                    file.write(f"\0{mark}".encode())
     except (OSError, ValueError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot be written ({reason}); choose another place or format") from error
@@ -279,6 +290,8 @@ def _samples(photo: Photo, alpha: np.ndarray | None) -> np.ndarray:
 
 def _options(photo: Photo, kind: str, mark: str) -> dict[str, Any]:
     options = dict((kind == "JPEG" and photo.metadata.jpeg) or _SAVE_OPTIONS.get(kind, {}))
+    if kind == "WEBP" and photo.metadata.is_lossy_webp:
+        options = {"quality": 90}
     # A compressed TIFF can have no EXIF block, so its dates lie beside its other tags, as in TIFF/EP.
     own: dict[str, Any] = {"GIF": {"comment": mark}, "TIFF": {"tiffinfo": photo.metadata.tags(mark)}}
     options |= own.get(kind) or {"exif": photo.metadata.exif(mark).tobytes()}

@@ -4,6 +4,7 @@ Only what is listed here is kept. So the GPS position is dropped, and every thum
 """
 
 import math
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -16,14 +17,17 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 MARK = "tf-faces: edited by a model"
+_LONGEST_MARK = 100
 _MAIN_TAGS = Base.ImageDescription, Base.Artist, Base.Copyright, Base.DateTime, Base.Make, Base.Model
 _DATES = Base.DateTimeOriginal, Base.DateTimeDigitized, Base.OffsetTimeOriginal
-# Where other programs put the same things: XMP's names, a PNG's, and Windows's tags.
+# Where other programs put the same things: XMP's names, a PNG's, Windows's tags, and IPTC's numbers.
 _OTHER_PLACES = {
-    Base.ImageDescription: ("description", "Description", Base.XPTitle),
-    Base.Artist: ("creator", "Author", Base.XPAuthor),
-    Base.Copyright: ("rights", "Copyright", None),
+    Base.ImageDescription: ("description", "Description", Base.XPTitle, (2, 120)),
+    Base.Artist: ("creator", "Author", Base.XPAuthor, (2, 80)),
+    Base.Copyright: ("rights", "Copyright", None, (2, 116)),
 }
+_DATE_TAKEN = "DateTimeOriginal", "DateCreated"  # In XMP.
+_TIFF_STARTS = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 _CENTIMETRES = 3
 _FINE_STEPS = 1109  # The sum of a JPEG's quantisation steps for light, at quality 85.
 
@@ -35,6 +39,7 @@ class Metadata:
     texts: Mapping[int, bytes] = field(default_factory=dict)
     dpi: tuple[float, float] | None = None
     jpeg: Mapping[str, Any] = field(default_factory=dict)
+    is_lossy_webp: bool = False
 
     @classmethod
     def of(cls, exif: Image.Exif, info: Mapping[Any, Any]) -> Self:
@@ -42,11 +47,14 @@ class Metadata:
         found = {tag: exif.get(tag) or exif.get_ifd(IFD.Exif).get(tag) for tag in (*_MAIN_TAGS, *_DATES)}
         # Pillow reads these as Latin-1, whatever they are.
         texts = {int(tag): text.encode("latin-1", "replace") for tag, text in found.items() if isinstance(text, str)}
-        for tag, (xmp_name, png_name, windows_tag) in _OTHER_PLACES.items():
+        for tag, (xmp_name, png_name, windows_tag, iptc_key) in _OTHER_PLACES.items():
             windows = bytes(exif.get(windows_tag or -1, b"")).decode("utf-16-le", "ignore").rstrip("\0")
-            other = _in_xmp(info.get("xmp"), xmp_name) or info.get(png_name) or windows
-            if isinstance(other, str) and other and not texts.get(tag, b"").strip():
-                texts[tag] = other.encode()
+            other = _in_xmp(info.get("xmp"), xmp_name) or info.get(png_name) or windows or info.get(iptc_key)
+            other = other or (tag == Base.ImageDescription and info.get("jpeg comment"))
+            if isinstance(other, str | bytes) and other and not texts.get(tag, b"").strip():
+                texts[tag] = other.encode() if isinstance(other, str) else other
+        if taken := _date_taken(info):
+            texts.setdefault(Base.DateTimeOriginal, taken.encode())
         return cls(texts, _dpi(exif, info))
 
     def scaled(self, factor: float) -> Self:
@@ -80,9 +88,12 @@ def tiff_tags(path: Path) -> Image.Exif:
     """A TIFF's first tags, which Pillow gives in no other way if it cannot decode the pixels. Other files have none."""
     tags = Image.Exif()
     with path.open("rb") as file:
-        if file.read(4) in (b"II*\0", b"MM\0*"):
-            file.seek(0)
-            tags.load_from_fp(file)
+        if file.read(4) in _TIFF_STARTS:
+            import tifffile
+
+            with tifffile.TiffFile(path) as tiff:
+                tags.bigtiff, tags.endian = tiff.is_bigtiff, tiff.byteorder
+                tags.load_from_fp(file, tiff.pages.first.offset)
             tags.update(dict(tags))  # Each is read when first asked for, so ask while the file is open.
             tags.get_ifd(IFD.Exif)
     return tags
@@ -93,7 +104,10 @@ def mark_of(path: Path) -> str:
     with suppress(Exception):  # Whatever cannot be read is someone else's.
         if not (mark := tiff_tags(path).get(Base.Software)):
             with Image.open(path) as image:
-                mark = image.info["comment"].decode() if image.format == "GIF" else image.getexif()[Base.Software]
+                if image.format == "BMP":  # It has no tags, so the mark follows its pixels.
+                    mark = path.read_bytes()[-_LONGEST_MARK:].rpartition(b"\0")[2].decode()
+                else:
+                    mark = image.info["comment"].decode() if image.format == "GIF" else image.getexif()[Base.Software]
         return mark if mark.startswith(MARK) else ""
     return ""
 
@@ -109,6 +123,20 @@ def _dpi(exif: Image.Exif, info: Mapping[Any, Any]) -> tuple[float, float] | Non
 
 
 def _in_xmp(xmp: Any, name: str) -> str | None:
+    """A property may be a list, an element or an attribute."""
     with suppress(ElementTree.ParseError, TypeError, AttributeError, ValueError):
-        return ElementTree.fromstring(xmp.rstrip(b"\0")).findtext(f".//{{*}}{name}//{{*}}li")
+        root = ElementTree.fromstring(xmp.rstrip(b"\0"))
+        attributes = {key.rpartition("}")[2]: text for each in root.iter() for key, text in each.items()}
+        texts = (root.findtext(f".//{{*}}{name}{below}", "").strip() for below in ("//{*}li", ""))
+        return next(filter(None, texts), attributes.get(name))
     return None
+
+
+def _date_taken(info: Mapping[Any, Any]) -> str | None:
+    """From XMP or IPTC, in EXIF's form. A scan may have only its year."""
+    found = [*(_in_xmp(info.get("xmp"), name) for name in _DATE_TAKEN), info.get((2, 55))]
+    digits = re.sub(r"\D", "", str(next(filter(None, found), "")).partition("+")[0])[:14]
+    if len(digits) < 4:
+        return None
+    digits += "00000101000000"[len(digits) :]
+    return f"{digits[:4]}:{digits[4:6]}:{digits[6:8]} {digits[8:10]}:{digits[10:12]}:{digits[12:]}"

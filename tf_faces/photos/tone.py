@@ -4,19 +4,28 @@ import cv2
 import numpy as np
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-_TONED = 2.0  # How far, in grey levels, a toned print's colours stray from its tone curve.
+_GRID = 32
+_MIDDLE = np.pad(np.ones((20, 16), bool), ((6, 6), (8, 8))).ravel()  # The samples of the face itself.
+_TONED = 2.3  # How far, in grey levels, a toned print's colours stray from its tone curve.
 _CLIPPED = 0.3  # The percentage of each channel that `unfaded` lets go to black, and to white.
 _WHITE, _CAST_KEPT = 245, 0.3  # The brightest thing in a portrait is often skin, which must not turn white.
 
 
 def keep_tone(face: np.ndarray, change: np.ndarray) -> np.ndarray:
     """The change, less any colour that a grey or toned face could not have. Both are in grey levels."""
-    samples = face[::4, ::4].reshape(-1, 3).astype(np.float32)
-    lights = samples @ _LUMA
-    tints = samples - lights[:, None]
-    curve = np.linalg.lstsq(np.vander(lights / 255, 4), tints, rcond=1e-4)[0]
-    if np.square(tints - np.vander(lights / 255, 4) @ curve).mean() > _TONED**2:
+    smooth = cv2.medianBlur(cv2.convertScaleAbs(face), 7)  # A mean across an edge would leave the tone curve.
+    samples = cv2.resize(smooth, (_GRID, _GRID), interpolation=cv2.INTER_NEAREST).astype(np.float32)
+    lights = (samples @ _LUMA).ravel()
+    powers, tints = np.vander(lights / 255, 4), samples.reshape(-1, 3) - lights[:, None]
+    # Fitted again without the worst samples, since a print may have a margin or writing of another colour.
+    is_print = _MIDDLE
+    for _ in range(3):
+        curve = np.linalg.lstsq(powers[is_print], tints[is_print], rcond=1e-4)[0]
+        strays = np.sqrt(np.square(tints - powers @ curve).mean(axis=1))
+        is_print = strays <= (most := np.quantile(strays[_MIDDLE], 0.85))
+    if max(most, np.quantile(strays, 0.6)) > _TONED:
         return change
+    lights = lights[is_print]
     levels = np.arange(256, dtype=np.float32)
     table = np.vander(levels.clip(lights.min(), lights.max()) / 255, 4) @ curve
     before, step = face @ _LUMA, change @ _LUMA

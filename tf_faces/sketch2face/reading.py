@@ -24,7 +24,9 @@ _ALONE |= dict.fromkeys(("pale", "tan", "tanned", "fair", "white", "black"), "sk
 _PEOPLE = {*captions.wordings("man"), *captions.wordings("woman"), "person"}
 _STYLES = {"long", "short", "cropped", "straight", "wavy", "curly", "thick", "thin", "shoulder", "length"}
 _LINKS = {"is", "are", "colour", "color", "coloured", "colored", "tone", ":", "that", "which", "a", "quite"}
-_DENIALS = {"not", "no", "never", "without", "neither", "nor"}
+_DENIALS = {"not", "no", "never", "without", "neither", "nor", "non"}
+_VERBS = {"has", "have", "having", "is", "are", "wears", "wear", "wearing", "in", "he", "she", "his", "her"}
+_FILLERS = {"a", "an", "any", "or", "the", "be", "very"}
 _BREAKS = {",", ";", ".", "but", "and", "with", "who", "whose"}
 _ABSENT = {
     **dict.fromkeys(("glasses", "spectacles", "eyeglasses", "sunglasses"), "no glasses"),
@@ -77,21 +79,32 @@ def read(text: str) -> Reading:
             reading.colours[part] = next(
                 (each for each in _INSTEAD[part] if _KNOWN[part][each] not in unwanted), "brown"
             )
+    understood = {*_ABSENT, *_DENIALS, *_VERBS, *_FILLERS, *_LINKS, *_NOUNS, *_COLOURS, *_BREAKS}
+    reading.undrawn += [f"the lack of {words[at]}" for at in sorted(denied - taken) if words[at] not in understood]
     reading.rest = _rest(words, taken, denied)
     return reading
 
 
 def _words(text: str) -> list[str]:
     text = re.sub(r"n['\u2019]t\b", " not", text.lower()).replace("salt and pepper", "grey")
+    text = re.sub(r"[!?()\n]", ".", re.sub(r"\banything but\b", "not", text))
     text = re.sub(r"\bred-?head(ed)?\b", "red haired", text)
-    return re.findall(r"[,;:.]|[^\s,;:.!?()\"/-]+", text)
+    return re.findall(r"[,;:.]|[^\s,;:.\"/-]+", text)
 
 
 def _denied(words: Sequence[str]) -> set[int]:
-    """The places from each word of denial to the end of its clause."""
-    places, is_denying = set(), False
+    """The places from each word of denial to the end of its clause, or of its list. "Non" denies one word."""
+    places, is_denying, has_object = set(), False, False
     for place, word in enumerate(words):
-        is_denying = word in _DENIALS or (is_denying and word not in _BREAKS)
+        if word in _DENIALS:
+            is_denying, has_object = True, False
+        elif word == ",":
+            ending = next((each for each in words[place:] if each in {*_BREAKS, *_VERBS, "or", "nor"} - {","}), "")
+            is_denying &= ending in ("or", "nor")
+        elif word in _BREAKS or (has_object and (word in _VERBS or words[place - 2] == "non")):
+            is_denying = False
+        else:
+            has_object |= word not in _VERBS | _FILLERS
         if is_denying:
             places.add(place)
     return places
@@ -114,7 +127,11 @@ def _owner(words: Sequence[str], start: int, end: int) -> tuple[str, list[int]]:
     following = words[after] if after < len(words) else "."
     if following in ("and", "or", ",", "nor") and not is_predicate:  # As in "black and curly hair".
         further = next((word for word in words[after + 1 :] if word not in _STYLES | _COLOURS), "")
-        if further in _NOUNS and (words[after + 1] in _STYLES or following in ("or", "nor")):
+        if (
+            further in _NOUNS
+            and (words[after + 1] in _STYLES | _COLOURS or following in ("or", "nor"))
+            and not (following == "," and words[end - 1] in _ALONE and words[after + 1] in _COLOURS)
+        ):
             return _NOUNS[further], []
     if following in _NOUNS and words[after + 1 : after + 2] not in (["is"], [":"]):
         is_styled = _STYLES & {*words[max(0, start - 2) : after]}

@@ -130,6 +130,7 @@ class Task:
         training = partial(self.dataset, data, "train")
         return rerun(self.comparison(data, **options), self.model, training, folder, steps, minutes, seeds)
 
+    @_failing_plainly()
     def score(self, data: Path, **options: Any) -> Scores:
         check_options(self.evaluate, options)
         return self.evaluate(data, **options)
