@@ -1,5 +1,6 @@
 """How often the head of an artist's sketch is found: in the file as it is, and in a simulated phone's photo of it.
 
+Also how far the colour named for the hair moves the skin, and the other way round.
 DATA holds the folders fs2k and cuhk.
 """
 
@@ -10,11 +11,14 @@ import click
 import cv2
 import numpy as np
 from numpy.random import Generator
+from skimage.color import rgb2lab
 
 from tf_faces.datasets.cache import FRAME, WIDE
+from tf_faces.datasets.celebamask import CLASSES
 from tf_faces.photos import crop, io
 from tf_faces.photos.head import Head
-from tf_faces.sketch2face import TGAN, scans
+from tf_faces.portraits.pretrained import parse
+from tf_faces.sketch2face import TGAN, render, scans
 from tf_faces.sketch2face.apply import heads_in
 from tf_faces.sketch2face.portraits import Portrait, load_portraits
 
@@ -50,6 +54,16 @@ def is_found(model: TGAN, drawing: io.Photo, truth: Head) -> bool:
     return near and 0.8 < heads[0].side / truth.side < 1.25
 
 
+def leak(drawing: io.Photo) -> np.ndarray:
+    """In CIELAB: the skin's mean change from black hair to red, and the hair's from pale skin to dark."""
+    pairs = [("black", "light"), ("red", "light"), ("brown", "pale"), ("brown", "dark")]
+    faces = np.stack([render(drawing, f"{hair} hair and {skin} skin")[:, :256] for hair, skin in pairs])
+    parts = cv2.resize(parse(faces[:1])[0], (256, 256)).argmax(axis=-1)
+    masks = [parts == CLASSES.index(name) for name in ("skin", "hair")]
+    changes = rgb2lab(faces[1::2]) - rgb2lab(faces[::2])
+    return np.linalg.norm([change[mask].mean(axis=0) for change, mask in zip(changes, masks, strict=True)], axis=1)
+
+
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--split", default="test", show_default=True)
@@ -61,6 +75,10 @@ def main(data: Path, split: str) -> None:
         scanned = np.mean([is_found(model, *case) for case in cases])
         phoned = np.mean([is_found(model, *photographed(*case, random)) for case in cases])
         print(f"{name}, {len(cases)} sketches: as they are {scanned:.0%}, photographed {phoned:.0%}")
+        skin, hair = np.nanmean([leak(drawing) for drawing, _ in cases[::5]], axis=0)
+        print(
+            f"  On a fifth of them, the other part's colour moves skin by {skin:.1f} and hair by {hair:.1f}"
+        )
 
 
 if __name__ == "__main__":

@@ -78,11 +78,11 @@ def faceless(model: inpaint.CascadeGAN, count: int) -> None:
 @click.option("--model", default="inpaint", show_default=True)
 @click.option("--rival", multiple=True, help="A .keras file to set beside it for sharpness.")
 @click.option("--split", default="test", show_default=True)
-@click.option("--faces", "count", default=100, show_default=True, help="For each row. Sharpness takes twice as many.")
+@click.option("--faces", "count", default=100, show_default=True, help="For each row. Other parts take more.")
 def main(data: Path, model: str, rival: tuple[str, ...], split: str, count: int) -> None:
     network = resolve(inpaint.CascadeGAN, model)
     placement(data, network, split, count)
-    faceless(network, count)
+    faceless(network, 4 * count)
     realism(data, [model, *rival], split, 2 * count)
 
 

@@ -79,7 +79,7 @@ def _on_photos(command: Callable[..., None]) -> Callable[..., None]:
 @click.command()
 @_on_photos
 @click.option("--scale", type=click.IntRange(min=1), help="[default: the largest of 4, 2, 1 that stays under 24 MP]")
-@click.option("--detail", type=click.FloatRange(0, 1), help="0 is most faithful, 1 most lifelike.  [default: 0.5]")
+@click.option("--detail", type=click.FloatRange(0, 1), help="0 is most faithful, 1 most lifelike.  [default: 0.75]")
 @click.option("--unfade", is_flag=True, help="Correct the levels and colour cast of a faded print.")
 @click.option("--model", metavar="PRESET|FILE", help="fsr-large (the default), fsr, fsr-benchmark, or a .keras file.")
 def restore(inputs: Sequence[Path], out: str, **options: Any) -> None:

@@ -17,7 +17,7 @@ from tf_faces.training.adversarial import AdversarialModel, Logs
 from tf_faces.training.losses import judged_fake, judged_real, label_map_loss
 
 STAGES = ("coarse", "parsing", "attributes", "restored")
-DEFAULT_DETAIL = 0.5
+DEFAULT_DETAIL = 0.75
 
 
 @keras.saving.register_keras_serializable("tf_faces")
