@@ -76,9 +76,7 @@ def main(data: Path, split: str) -> None:
         phoned = np.mean([is_found(model, *photographed(*case, random)) for case in cases])
         print(f"{name}, {len(cases)} sketches: as they are {scanned:.0%}, photographed {phoned:.0%}")
         skin, hair = np.nanmean([leak(drawing) for drawing, _ in cases[::5]], axis=0)
-        print(
-            f"  On a fifth of them, the other part's colour moves skin by {skin:.1f} and hair by {hair:.1f}"
-        )
+        print(f"  On a fifth of them, the other part's colour moves skin by {skin:.1f} and hair by {hair:.1f}")
 
 
 if __name__ == "__main__":

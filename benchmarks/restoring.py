@@ -15,6 +15,7 @@ from PIL import Image
 from whole_photos import Photos, luma, psnr
 
 from tf_faces.photos import crop, io
+from tf_faces.portraits.data import sharpness
 from tf_faces.scores import Scores
 
 SIDE = 256
@@ -120,9 +121,12 @@ def faded(data: Path, split: str, count: int) -> Scores:
 
 
 def scans(data: Path, split: str, count: int) -> Scores:
-    """Thirty FG-NET photos, evenly spread, each beside its result in a random order."""
+    """The softer half of sixty FG-NET photos, evenly spread, each beside its result in a random order."""
     files, random = io.list_photos(data / "fgnet" / "images"), np.random.default_rng(0)
-    given = [io.read(file).pixels for file in files[7 :: len(files) // 30][:30]]
+    spread = [io.read(file).pixels for file in files[7 :: len(files) // 60][:60]]
+    heads = zip(photos.heads_of(spread), spread, strict=True)
+    order = np.argsort([sharpness(head.cut(photo, SIDE)[..., 1]) for head, photo in heads])
+    given = [spread[place] for place in sorted(order[:30])]
     plain = [crop.enlarge(photo, 2) for photo in given]
     results, ours = photos.or_else(photos.run("restore", given, "--scale", "2"), plain), random.integers(2, size=30)
     rows = []

@@ -17,6 +17,7 @@ from tf_faces.precision import fastest_precision, set_precision
 
 TILE, _MARGIN = 256, 16
 _PROBES = 9
+_THUMBNAIL = 48  # A smaller photo is all detail, which would pass for noise.
 _FAINT, _PLAIN = 1.1, 2.5  # Changes, in grey levels.
 _BLOCKY, _TELLING = 1.5, 0.15
 
@@ -46,7 +47,7 @@ def cleaned(pixels: np.ndarray, agreement: float) -> np.ndarray:
 
     Where a face's `agreement` settles nothing, the noise or the blocks must be plain to see.
     """
-    if agreement < -_TELLING:
+    if agreement < -_TELLING or (agreement <= _TELLING and min(pixels.shape[:2]) < _THUMBNAIL):
         return pixels
     height, width = pixels.shape[:2]
     tiles = [crop.Square(left, top, TILE) for top, left in product(_starts(height), _starts(width))]

@@ -18,8 +18,8 @@ from tf_faces.priors import locator
 
 _SURE = 0.99
 _HIDDEN = 0.15  # With this share of its features in the hole, MTCNN may doubt or misplace a face.
-_LEAST_LOGIT = 4.0
-_TURNED_LOGIT = 6.0  # Three more ways up are three more chances to see a face in nothing.
+_LEAST_LOGIT = 2.0
+_TURNED_LOGIT = 5.0  # Three more ways up are three more chances to see a face in nothing.
 _MOST_PATCHES = 100
 _SKETCH = 1536  # The long side at which the hole's shape is studied.
 

@@ -60,8 +60,8 @@ def table(faces: Sequence[Crop]) -> Tensors:
 
 def sharp_first(rows: Tensors) -> np.ndarray:
     """Sampling weights under which a soft face is seldom a target."""
-    sharpness = np.array([_sharpness(np.asarray(Image.open(file).convert("L"))) for file in rows["file"].numpy()])
-    return np.clip((sharpness - _SOFT) / (_SHARP - _SOFT), 0.02, 1)
+    measured = np.array([sharpness(np.asarray(Image.open(file).convert("L"))) for file in rows["file"].numpy()])
+    return np.clip((measured - _SOFT) / (_SHARP - _SOFT), 0.02, 1)
 
 
 def example(row: Tensors, seed: tf.Tensor, training: bool) -> Tensors:
@@ -90,7 +90,7 @@ def _head(face: Crop) -> Head:
     return Head.portrait(_landmarks(face), SIZE)
 
 
-def _sharpness(grey: np.ndarray) -> float:
+def sharpness(grey: np.ndarray) -> float:
     """The finest detail of the eyes, nose and mouth, against their coarser detail."""
     features = grey[_FEATURES].astype(np.float32)
     fine, coarse = (cv2.GaussianBlur(features, (0, 0), sigma) for sigma in (0.8, 2.5))
