@@ -21,7 +21,8 @@ def fit(model, data, optimizer=None, **options):
 
 def test_the_paper_recipe_is_as_published():
     model = MultiPriorFSR.from_recipe("paper")
-    assert model.term_weights == {"pixel": 1, "coarse": 1, "parsing": 1, "attribute": 10, "adversarial": 0.005}
+    published = {"pixel": 1, "coarse": 1, "parsing": 1, "attribute": 10, "adversarial": 0.005}
+    assert model.term_weights == published | {"perceptual": 0}
     shapes = {name: output.shape[1:] for name, output in model.generator.output.items()}
     assert shapes == {"coarse": (64, 64, 3), "parsing": (64, 64, 13), "attributes": (40,), "restored": (128, 128, 3)}
     assert sum(isinstance(layer, keras.layers.Add) for layer in model.generator.get_layer("coarse").layers) == 12
@@ -143,7 +144,7 @@ def test_pixels_of_another_range_or_size_are_refused():
     model, (small, truth) = tiny_fsr(), fsr_batch()
     with pytest.raises(InputError, match="uint8"):
         model.stages((255 * small).astype(np.int32))
-    with pytest.raises(tf.errors.InvalidArgumentError, match="divide by 255"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="range 0 to 1"):
         model.predict(255 * small, verbose=0)
     with pytest.raises(InputError, match="128×128"):
         model.test_step((small, truth["face"][:, :64, :64]))
@@ -160,7 +161,7 @@ def test_the_small_recipes_relus_cannot_all_fall_silent():
 
 def test_unknown_names_list_the_choices():
     with pytest.raises(InputError, match="paper, small"):
-        MultiPriorFSR.from_recipe("large")
+        MultiPriorFSR.from_recipe("huge")
     with pytest.raises(InputError, match="fsr, fsr-benchmark"):
         MultiPriorFSR.from_preset("parser")
 

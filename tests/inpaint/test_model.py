@@ -36,7 +36,7 @@ def test_the_terms_by_hand(adversary):
     model = tiny(
         "small", adversary=adversary, critic_steps=1, squared_weight=2.0, **critics
     )  # It starts by drawing 0.5.
-    terms, _ = model.loss_terms(batch(1) | {"face": tf.fill((1, 128, 128, 3), 0.9)})
+    terms, _ = model.loss_terms(model.unpacked(batch(1) | {"face": tf.fill((1, 128, 128, 3), 0.9)}))
     # The hole is a quarter of the window and a sixteenth of the face.
     scores = {"local": (9, 8, 10 / (64 * 3**0.5)), "global": (18, 17.5, 20 / (128 * 3**0.5))}
     expected = {"pixel_loss": 0.965 * 0.4 / 16, "squared_loss": 2 * 0.4 / 4, "wasserstein": 1.5, "adversarial_loss": 0}
@@ -106,7 +106,7 @@ def test_a_file_holds_everything_and_an_export_fills(recipe, tmp_path):
 def test_mistakes_are_named():
     with pytest.raises(InputError, match="'face' and 'mask'"):
         tiny()(batch()["face"])
-    with pytest.raises(InputError, match="masks 128×128"):
+    with pytest.raises(InputError, match="masks must be 128×128"):
         tiny()(batch() | {"mask": np.zeros((4, 64, 64))})
     with pytest.raises(InputError, match="wgan-gp, gan"):
         tiny(adversary="hinge")
