@@ -109,7 +109,7 @@ def test_mistakes_are_named():
     with pytest.raises(InputError, match="masks must be 128×128"):
         tiny()(batch() | {"mask": np.zeros((4, 64, 64))})
     with pytest.raises(InputError, match="wgan-gp, gan"):
-        tiny(adversary="hinge")
+        tiny(adversary="began")
 
 
 def test_one_model_takes_masks_with_and_without_a_channel():
