@@ -25,7 +25,7 @@ from tf_faces.sketch2face.text import words_in
 from tf_faces.training.loading import resolve
 
 PORTRAIT = 256
-_FINISH = 0.75  # The restorer's detail. Any more brings out the generator's grid.
+_FINISH = 0.75  # The restorer's detail.
 _HAIR_AND_SKIN = np.array([(name == "hair", name not in ("hair", "hat")) for name in CLASSES], np.float32)
 _LONGEST = 2048
 _PLAIN_TEXT = "brown hair and light skin"  # So that the head's place does not depend on the user's text.
