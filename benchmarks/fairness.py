@@ -12,19 +12,20 @@ import numpy as np
 import tensorflow as tf
 from skimage.color import rgb2lab
 
-from tf_faces import aging, fsr, inpaint, metrics, sketch2face
+from tf_faces import aging, fsr, inpaint, sketch2face
 from tf_faces.aging.evaluate import redrawn
 from tf_faces.datasets.cache import Crop
 from tf_faces.datasets.celebamask import CLASSES
+from tf_faces.evaluation.scores import as_markdown
 from tf_faces.inpaint.evaluate import by_telea
-from tf_faces.priors import age, identity
-from tf_faces.resample import resize
-from tf_faces.scores import as_markdown
+from tf_faces.models import metrics
+from tf_faces.models.resample import resize
+from tf_faces.priors import age_reading, identity
+from tf_faces.runtime.loading import resolve
 from tf_faces.sketch2face.colours import measure_crops
 from tf_faces.sketch2face.evaluate import in_batches
 from tf_faces.sketch2face.portraits import Portrait
 from tf_faces.sketch2face.traits import traits_of
-from tf_faces.training.loading import resolve
 
 Row = dict[str, float]
 ALL = 10**6  # As one batch.
@@ -60,7 +61,9 @@ def aged(model: str, faces: Sequence[Crop]) -> Row:
     distances = np.linalg.norm(identity.embed(after) - identity.embed(before), axis=1)
     return {
         "faces": len(young),
-        "years gained": float(np.mean(age.estimate(after, age.JUDGE) - age.estimate(before, age.JUDGE))),
+        "years gained": float(
+            np.mean(age_reading.estimate(after, age_reading.JUDGE) - age_reading.estimate(before, age_reading.JUDGE))
+        ),
         "same person": float(np.mean(distances < identity.SAME_PERSON)),
         "lightening": lightening(before, after, skin_of(truth["parsing"])),
     }

@@ -8,7 +8,7 @@ import whole_photos as photos
 from PIL import Image
 from whole_photos import Photos
 
-from tf_faces.scores import Scores
+from tf_faces.evaluation.scores import Scores
 
 
 def boxed(truths: Photos, box: tuple[int, int, int, int]) -> dict[str, float]:

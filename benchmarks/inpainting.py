@@ -17,7 +17,7 @@ from tf_faces.inpaint.evaluate import score
 from tf_faces.photos import io
 from tf_faces.photos.detect import detect
 from tf_faces.priors import vgg
-from tf_faces.training.loading import resolve
+from tf_faces.runtime.loading import resolve
 
 SCENES = ("brick", "chelsea", "coffee", "grass", "gravel", "hubble_deep_field", "moon", "rocket")
 

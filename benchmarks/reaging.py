@@ -10,15 +10,15 @@ import whole_photos as photos
 from skimage.color import rgb2lab
 from whole_photos import Photos
 
-from tf_faces.priors import age
-from tf_faces.scores import Scores
+from tf_faces.evaluation.scores import Scores
+from tf_faces.priors import age_reading
 
 SIDE = 512
 _CHEEKS = np.s_[:, 68:80, 44:84]  # Of a head of 128 pixels.
 
 
 def readings(given: Photos) -> np.ndarray:
-    return age.estimate(photos.cut(given, photos.heads_of(given)), age.JUDGE)
+    return age_reading.estimate(photos.cut(given, photos.heads_of(given)), age_reading.JUDGE)
 
 
 def aged(given: Photos, target: int) -> tuple[dict[str, float], np.ndarray, np.ndarray]:
@@ -31,7 +31,9 @@ def aged(given: Photos, target: int) -> tuple[dict[str, float], np.ndarray, np.n
     row = {
         "faces": len(given),
         "left alone": sum(each is None for each in found),
-        "years": float(np.mean(age.estimate(after, age.JUDGE) - age.estimate(before, age.JUDGE))),
+        "years": float(
+            np.mean(age_reading.estimate(after, age_reading.JUDGE) - age_reading.estimate(before, age_reading.JUDGE))
+        ),
         "same person": photos.same_person(*embeddings),
         "skin's hue moved, °": float(np.median(np.abs(np.angle(np.divide(*colours), deg=True)))),
     }

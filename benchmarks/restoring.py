@@ -14,9 +14,9 @@ import whole_photos as photos
 from PIL import Image
 from whole_photos import Photos, luma, psnr
 
+from tf_faces.evaluation.scores import Scores
 from tf_faces.photos import crop, io
 from tf_faces.portraits.data import sharpness
-from tf_faces.scores import Scores
 
 SIDE = 256
 DETAILS = {"detail 0": ["--detail", "0"], "default": []}

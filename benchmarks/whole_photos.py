@@ -17,12 +17,12 @@ from PIL import Image
 from tf_faces.cli.main import main
 from tf_faces.datasets import celebamask
 from tf_faces.datasets.ages import list_aged
+from tf_faces.evaluation.scores import Scores, as_markdown
 from tf_faces.photos import crop, io
 from tf_faces.photos.detect import detect
 from tf_faces.photos.head import Head
 from tf_faces.photos.sheet import Panel, sheet
 from tf_faces.priors import identity
-from tf_faces.scores import Scores, as_markdown
 
 Photos = Sequence[np.ndarray]
 

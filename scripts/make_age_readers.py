@@ -17,12 +17,12 @@ from tf_faces.datasets import augment
 from tf_faces.datasets.ages import list_aged
 from tf_faces.datasets.cache import FRAME, Crop, crop_faces
 from tf_faces.datasets.stream import Stream, branch, read_crop
-from tf_faces.priors import age
-from tf_faces.resample import resize
+from tf_faces.models.resample import resize
+from tf_faces.priors import age, age_reading
 from tf_faces.training import fastest_precision
 from tf_faces.training.muon import ConvMuon
 
-NAMES = (age.ESTIMATOR, age.JUDGE)
+NAMES = (age_reading.ESTIMATOR, age_reading.JUDGE)
 
 
 def stream(faces: list[Crop], training: bool) -> Stream:
@@ -70,7 +70,7 @@ def score(data: Path) -> None:
         heads, bands = (np.concatenate(parts) for parts in zip(*stream(faces, False).in_order(), strict=True))
         races = np.array([face.example.kind.partition(" ")[2] for face in faces])
         for name in NAMES:
-            errors = np.abs(age.estimate(heads, name) - bands.mean(axis=1))
+            errors = np.abs(age_reading.estimate(heads, name) - bands.mean(axis=1))
             print(f"{name} on {len(faces)} faces of {source}: {errors.mean():.1f} years off")
             if source == "fairface":
                 print(", ".join(f"{race} {errors[races == race].mean():.1f}" for race in sorted(set(races))))

@@ -10,8 +10,8 @@ import click
 import keras
 
 from tf_faces.aging import HQGM, IPGAN
+from tf_faces.aging.base import AgingModel
 from tf_faces.aging.data import from_crops, load_aged
-from tf_faces.aging.model import AgingModel
 from tf_faces.datasets.cache import Crop
 from tf_faces.datasets.celeba import ATTRIBUTES
 from tf_faces.training import fastest_precision, run

@@ -14,9 +14,10 @@ from tf_faces import presets
 from tf_faces.datasets import celebamask
 from tf_faces.datasets.readers import list_examples
 from tf_faces.datasets.stream import Stream, in_python
-from tf_faces.fsr import cleaner, spoiling
+from tf_faces.fsr import spoiling
+from tf_faces.fsr.networks import cleaner
+from tf_faces.models.resample import as_float
 from tf_faces.photos import crop, io
-from tf_faces.resample import as_float
 from tf_faces.training import fastest_precision
 from tf_faces.training.losses import example_mean
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for

@@ -16,10 +16,10 @@ from tf_faces.aging.data import load_aged
 from tf_faces.datasets import augment
 from tf_faces.datasets.cache import FRAME, WIDE, Crop, fingerprint, load_faces
 from tf_faces.datasets.stream import Stream, branch
+from tf_faces.evaluation.scores import as_markdown
 from tf_faces.inpaint import masks
 from tf_faces.inpaint.data import aligned_view
 from tf_faces.priors import locator
-from tf_faces.scores import as_markdown
 from tf_faces.training import fastest_precision
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 

@@ -19,7 +19,7 @@ from tf_faces.aging.data import from_crops, load_aged
 from tf_faces.datasets import celebamask
 from tf_faces.datasets.cache import Crop, crop_faces, load_faces
 from tf_faces.portraits import data as portraits
-from tf_faces.portraits.network import SIZE
+from tf_faces.portraits.frame import SIZE
 from tf_faces.priors import age
 from tf_faces.training import fastest_precision, run
 from tf_faces.training.adversarial import AdversarialModel

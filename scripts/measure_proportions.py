@@ -9,8 +9,8 @@ import numpy as np
 import tensorflow as tf
 from scipy.interpolate import RBFInterpolator
 
+from tf_faces.portraits.frame import MAP_SIZE, SIZE
 from tf_faces.portraits.layers import AGE_KNOTS, age_code
-from tf_faces.portraits.network import MAP_SIZE, SIZE
 
 _FACE = dlib.rectangle(60, 84, 196, 220)
 _GAIN = 1.3  # A landmark finder pulls every face towards the mean one.

@@ -39,7 +39,7 @@ def call(celeba: Path, scratch: Path) -> None:
 
 
 def predict(celeba: Path, scratch: Path) -> None:
-    from tf_faces.precision import fastest_precision
+    from tf_faces.runtime.precision import fastest_precision
 
     count = 512
     faces = np.random.default_rng(0).integers(0, 256, (count, 128, 128, 3), np.uint8)

@@ -86,7 +86,7 @@ def _seconds_a_step(model: Any, data: Any) -> Callable[[], float]:
 def step(celeba: Path, scratch: Path) -> None:
     for name in tasks.TASKS:
         task = tasks.load(name)
-        from tf_faces.precision import fastest_precision
+        from tf_faces.runtime.precision import fastest_precision
 
         size = task.model.recipes["small"].batch_size
         data = task.dataset(celeba, batch_size=size, limit=_FACES)

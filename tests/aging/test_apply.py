@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 from skimage.data import astronaut
 
 from tests.aging.tiny import tiny
@@ -10,7 +10,8 @@ from tf_faces.errors import InputError, NoFaceError
 from tf_faces.photos import io
 from tf_faces.photos.detect import detect
 from tf_faces.photos.head import Head
-from tf_faces.priors import age, identity
+from tf_faces.priors import age_reading, identity
+from tf_faces.runtime.network import Network
 
 
 def heads(photo):
@@ -25,7 +26,7 @@ def cut(photo, head):
 def test_a_preset_moves_the_age_both_ways_and_keeps_the_person(preset):
     (head,) = heads(portrait())
     young, old = (cut(aging.reage(portrait(), years, model=preset), head) for years in (22, 65))
-    readings = age.estimate(np.vstack([young, cut(portrait(), head), old]), age.JUDGE)
+    readings = age_reading.estimate(np.vstack([young, cut(portrait(), head), old]), age_reading.JUDGE)
     assert readings[0] < readings[1] < readings[2] - 12
     assert np.linalg.norm(identity.embed(old) - identity.embed(cut(portrait(), head))) < identity.SAME_PERSON
 
@@ -63,21 +64,25 @@ def test_a_large_face_keeps_its_fine_detail():
     assert np.std((results[0] - results[1])[face]) > 0.6 * np.std(grain)
 
 
-def test_a_moved_edge_is_not_left_behind(monkeypatch):
-    def shift(self, faces, ages, from_ages):
-        return np.roll(faces, -2, axis=2) - faces, np.tile(np.float32([2, 0]), (len(faces), 128, 128, 1))
+def test_a_moved_edge_is_not_left_behind():
+    def shift(given):
+        return {"aged": np.roll(given["face"], -2, axis=2), "flow": np.tile(np.float32([2, 0]), (1, 128, 128, 1))}
 
-    monkeypatch.setattr(aging.IPGAN, "edit", shift)
     photo = np.full((640, 640, 3), 60, np.uint8)
     photo[:, 320:] = 180
     expected = np.roll(photo, -12, axis=1)  # The head is 768 pixels wide.
-    assert np.abs(aging.reage(photo, 70, aligned=True).astype(int) - expected)[300, 200:440].max() <= 3
+    assert (
+        np.abs(aging.reage(photo, 70, aligned=True, model=Network(shift, {"size": 128})).astype(int) - expected)[
+            300, 200:440
+        ].max()
+        <= 3
+    )
 
 
 def test_a_tilted_face_ages_as_an_upright_one():
     tilted = np.array(Image.fromarray(portrait()).rotate(25, Image.Resampling.BICUBIC))
     (head,) = heads(tilted)
-    assert age.estimate(cut(aging.reage(tilted, 70), head), age.JUDGE) > 52
+    assert age_reading.estimate(cut(aging.reage(tilted, 70), head), age_reading.JUDGE) > 52
 
 
 def test_grey_stays_grey_and_alpha_is_kept():
@@ -110,3 +115,20 @@ def test_mistakes_are_named():
         aging.reage(np.zeros((64, 64, 3), np.uint8), 70)
     with pytest.raises(InputError, match="IPGAN or HQGM"):
         aging.reage(portrait(), 70, model=tiny_fsr())
+
+
+def test_only_the_chosen_faces_change():
+    pair = np.hstack([portrait(), shrunk(portrait(), 256)[:, ::-1]])
+    changed = [(aging.reage(pair, 70, face=number) != pair).any(axis=(0, 2)) for number in (1, 2)]
+    assert [(each[:230].any(), each[282:].any()) for each in changed] == [(True, False), (False, True)]
+    with pytest.raises(InputError, match="has 2 faces"):
+        aging.reage(pair, 70, face=3)
+
+
+@pytest.mark.parametrize("suffix", ["gif", "webp"])
+def test_an_animation_goes_from_young_to_old_and_back(suffix, tmp_path):
+    io.write(aging.animate(portrait()).photo, file := tmp_path / f"ages.{suffix}")
+    frames = [np.asarray(frame.convert("RGB")) for frame in ImageSequence.Iterator(Image.open(file))]
+    (head,) = heads(frames[4])
+    young, old, again = age_reading.estimate(np.vstack([cut(frames[at], head) for at in (2, len(frames) // 2, -2)]))
+    assert max(young, again) + 25 < old

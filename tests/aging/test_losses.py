@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tf_faces.aging import groups, losses
+from tf_faces.aging import appearance, groups, losses
 from tf_faces.training.losses import judged_real
 
 
@@ -50,7 +50,7 @@ def test_keeping_frees_hair_and_lines_but_not_background_or_skin_tone():
 
     def loss(change):
         aged = tf.tile(picture(np.kron(change, np.ones((2, 2)))), (1, 1, 1, 3))
-        return float(losses.keeping_loss(tf.zeros_like(aged), aged, parsing)[0])
+        return float(appearance.keeping_loss(tf.zeros_like(aged), aged, parsing)[0])
 
     assert loss([[0, 0.5], [0.2, -0.2]]) == pytest.approx(0, abs=1e-7)
     assert loss([[-0.4, 0], [0, 0]]) == pytest.approx(0.1)
@@ -60,13 +60,13 @@ def test_keeping_frees_hair_and_lines_but_not_background_or_skin_tone():
 @pytest.mark.parametrize(("ages", "expected"), [((25, 70), 0.3), ((25, 54), 0.1), ((25, 40), 0), ((70, 25), 0)])
 def test_hair_is_to_lose_its_colour_from_40_to_68(ages, expected):
     face, aged = (tf.constant([[[colour] * 4] * 2]) for colour in ([0.6, 0.4, 0.2], [0.8, 0.6, 0.5]))
-    loss = losses.greying_loss(face, aged, tf.constant([[[9, 0]]]), *(tf.constant([age]) for age in ages))
+    loss = appearance.greying_loss(face, aged, tf.constant([[[9, 0]]]), *(tf.constant([age]) for age in ages))
     assert loss.numpy() == pytest.approx([expected / 2], abs=1e-6)
 
 
 def test_skin_is_to_keep_its_colour():
     face, aged = (tf.constant([[[colour] * 4] * 2]) for colour in ([0.7, 0.4, 0.2], [0.5, 0.5, 0.4]))
-    loss = losses.greying_loss(face, aged, tf.constant([[[11, 0]]]), tf.constant([25]), tf.constant([70]))
+    loss = appearance.greying_loss(face, aged, tf.constant([[[11, 0]]]), tf.constant([25]), tf.constant([70]))
     assert loss.numpy() == pytest.approx([(0.8 * 0.5 - 0.1) / 2])
 
 

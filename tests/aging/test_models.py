@@ -144,7 +144,7 @@ def test_the_r1_penalty_is_the_squared_slope():
     pairs = keras.tree.map_structure(
         tf.constant, inputs | {"face": 0 * inputs["face"], "other_age": truth["other_age"]}
     )
-    models = [tiny(IPGAN, discriminator=linear, smoothness=weight, warm_up=9) for weight in (0, 0.5)]
+    models = [tiny(IPGAN, discriminator=linear, smoothness_weight=weight, warm_up=9) for weight in (0, 0.5)]
     without, penalised = (model.loss_terms(pairs, training=True)[0]["discriminator_loss"] for model in models)
     np.testing.assert_allclose(penalised - without, 0.5 * 128 * 128 * 3, rtol=1e-4)
 
@@ -159,7 +159,7 @@ def test_ipgans_encoder_never_moves():
 
 @every_model
 def test_a_file_holds_everything_and_an_export_serves_ages(kind, recipe, tmp_path):
-    model = tiny(kind, recipe, **{"generator_steps": 1, "gamma": 3.0} if kind is HQGM else {"lazy_period": 1})
+    model = tiny(kind, recipe, **{"generator_steps": 1, "gamma": 3.0} if kind is HQGM else {"periods": {}})
     assert {"val_psnr", "val_ssim"} <= fit(model, batches(3), "adam", validation_data=batches(1)).keys()
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")

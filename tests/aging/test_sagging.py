@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tf_faces.aging.retouch import REACH
 from tf_faces.aging.sagging import sag, sagging_loss
+from tf_faces.aging.warping import REACH
 
 
 def face(shift=0):

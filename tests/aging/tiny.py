@@ -29,7 +29,9 @@ def tiny(kind, recipe="paper", **overrides):
     """HQGM comes without its feature loss, which needs VGG's weights."""
     keras.utils.set_random_seed(0)
     if recipe == "small":
-        arguments = kind.recipes["small"].arguments() | small_parts(kind)
+        arguments = (
+            kind.recipes["small"].arguments() | small_parts(kind) | {"extra_terms": kind.recipes["small"].extra_terms}
+        )
     elif kind is IPGAN:
         parts = networks.paper_decoder(1, groups=5, normalised=True), networks.paper_discriminator(1, groups=5)
         arguments = {"encoder": networks.paper_encoder(2), "decoder": parts[0], "discriminator": parts[1]}

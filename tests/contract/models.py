@@ -12,6 +12,7 @@ from tests.sketch2face import tiny as sketch2face
 from tests.support import fsr_batch, state, tiny_fsr
 from tests.training.games import Overflowing, Shut
 from tf_faces.aging import HQGM, IPGAN
+from tf_faces.aging.terms import AgeAndRealism, R1Penalty
 from tf_faces.datasets.stream import Stream
 
 
@@ -23,7 +24,7 @@ def embedding():
 MODELS = {
     "fsr": (partial(tiny_fsr, "paper"), fsr_batch),
     "hqgm": (partial(aging.tiny, HQGM, generator_steps=1, gamma=3.0), aging.batch),
-    "ipgan": (partial(aging.tiny, IPGAN, smoothness=1.0, jitter=2), aging.batch),
+    "ipgan": (partial(aging.tiny, IPGAN, extra_terms=[R1Penalty(), AgeAndRealism(jitter=2)]), aging.batch),
     "inpaint": (partial(inpaint.tiny, "small", critic_steps=1), inpaint.batch),
     "tgan": (partial(sketch2face.tiny, "paper", pixel_weight=1.0), partial(sketch2face.batch, side=256)),
     "joint embedding": (embedding, sketch2face.batch),

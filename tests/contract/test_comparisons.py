@@ -7,9 +7,9 @@ import pytest
 from tests.support import write_portraits
 from tf_faces.cli import tasks
 from tf_faces.cli.main import main
-from tf_faces.layers import links
+from tf_faces.models.wiring import parts_of
+from tf_faces.runtime.loading import resolve
 from tf_faces.training import run
-from tf_faces.training.loading import resolve
 
 
 def described(name, describe):
@@ -56,7 +56,7 @@ def test_ipgans_rows():
 
 
 def test_inpaints_rows():
-    rows = described("inpaint", lambda model: (model.adversary, [p.count_params() for p in links(model.generator)]))
+    rows = described("inpaint", lambda model: (model.adversary, [p.count_params() for p in parts_of(model.generator)]))
     coarse, refiner = rows["cascade"][1]
     assert (rows["one stage, plain GAN"], rows["one stage, WGAN-GP"]) == (("gan", [coarse]), ("wgan-gp", [coarse]))
     assert rows["cascade, not dense"][1][0] < coarse
@@ -99,10 +99,19 @@ def test_the_command_runs_ipgans_two_experiments(folder, tmp_path, monkeypatch, 
     options = ["--data", str(folder), "--people", str(tmp_path / "people"), "-o", str(tmp_path / "out"), "--seeds", "1"]
     assert main(["reproduce", "ipgan", *options]) == 0
     scores = json.loads((tmp_path / "out/scores.json").read_text())
-    assert list(scores) == ["real faces", "shifted copies", "the preset", "IPGAN"]
+    assert list(scores) == ["real faces", "a guess", "shifted copies", "the preset", "IPGAN"]
     assert scores["real faces"][f"recognition, {tmp_path / 'people'}"] <= 0.7  # The two people have the same photos.
     assert (
         scores["IPGAN"]["identity distance"] < 0.02 < scores["the preset"]["identity distance"]
     )  # It starts a copier.
+    assert "do not beat the baseline: IPGAN" in (tmp_path / "out/table.md").read_text()
     assert main(["reproduce", "fsr", *options]) == 1
     assert "--people is for another model" in capsys.readouterr().err
+
+
+def test_the_paper_rows_are_the_small_ones_at_full_size():
+    for name in tasks.TASKS:
+        comparison = tasks.load(name).comparison
+        assert comparison.rows.keys() - comparison.paper_rows.keys() <= {"plain residual network"}
+        assert comparison.repeated in comparison.paper_rows
+    assert not tasks.load("tgan").comparison.paper_rows["GAN"]()["trunk"].input.keys() - {"photo"}

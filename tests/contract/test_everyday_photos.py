@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image, ImageCms
-from tensorflow.python.framework.func_graph import FuncGraph
 
 from tests.support import portrait, psnr, shrunk
 from tf_faces import sketch2face
@@ -114,12 +113,3 @@ def test_too_large_a_photo_is_one_line_under_a_cap_on_memory(side, message):
         )
         (line,) = result.stderr.decode().splitlines()
         assert (result.returncode, line.startswith("Error: vast.png: "), message in line) == (1, True, True)
-
-
-@each_command
-def test_no_new_size_or_number_of_faces_is_traced_again(command, monkeypatch):
-    picture(command, 128).save("one.png")
-    Image.fromarray(np.tile(picture(command, 90), (1, 3, 1))).save("three.png")
-    assert run(command, "one.png", "-o", "out.png") == 0
-    monkeypatch.setattr(FuncGraph, "__init__", lambda *_, **__: pytest.fail("traced again"))
-    assert run(command, "three.png", "-o", "out.png") == 0

@@ -13,14 +13,15 @@ from tests.inpaint import tiny as inpaint
 from tests.sketch2face import tiny as sketch2face
 from tests.support import fsr_batch, tiny_fsr
 from tf_faces.aging import HQGM, IPGAN
+from tf_faces.sketch2face import TGAN
 
 EXTRA_TERMS = {"feature_weight": 1.0, "sharpness_weight": 1.0}
 MODELS = {
     "fsr": (tiny_fsr, fsr_batch),
     "hqgm": (partial(aging.tiny, HQGM, "small", generator_steps=1), aging.batch),
-    "ipgan": (partial(aging.tiny, IPGAN, "small", lazy_period=1, warm_up=0), aging.batch),
+    "ipgan": (partial(aging.tiny, IPGAN, "small", periods={}, warm_up=0), aging.batch),
     "inpaint": (partial(inpaint.tiny, "small", critic_steps=1, outline_weight=1.0, **EXTRA_TERMS), inpaint.batch),
-    "tgan": (partial(sketch2face.tiny, parsing_weight=1.0, **EXTRA_TERMS), sketch2face.batch),
+    "tgan": (partial(sketch2face.tiny, extra_terms=TGAN.recipes["small"].extra_terms), sketch2face.batch),
 }
 
 

@@ -16,7 +16,7 @@ from tensorflow_serving.apis import predict_pb2
 from tests.support import portrait, psnr, shrunk
 from tf_faces import aging
 from tf_faces.cli import tasks
-from tf_faces.training.loading import resolve
+from tf_faces.runtime.loading import resolve
 
 PAGE = (Path(__file__).parents[2] / "docs/serving.md").read_text()
 FACES = np.stack([np.roll(shrunk(portrait(), 128), 5 * shift, axis=1) for shift in range(3)])

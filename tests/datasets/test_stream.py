@@ -50,3 +50,17 @@ def test_each_device_gets_its_own_rows_of_each_batch(two_cpus):
     dealt = two_cpus.experimental_local_results(next(iter(stream.on_devices(two_cpus, 3))))
     assert [each.numpy().tolist() for each in dealt] == [whole[:2], whole[2:]]
     assert next(iter(stream.from_step(2, slice(2, 5)).skip(1))).numpy().tolist() == whole[2:]
+
+
+def test_a_mapped_stream_starts_at_any_step_with_the_same_randomness():
+    def shaken(rows, labels, seed):
+        return tf.cast(rows, tf.float32) + tf.random.stateless_uniform(tf.shape(rows), seed), labels
+
+    plain = Stream({"row": tf.range(6)}, lambda row, seed: (row["row"], row["row"]), 2, 0, "six").shuffled()
+    mapped = (
+        plain.map(shaken, num_parallel_calls=2).map(lambda rows, labels: rows - tf.cast(labels, tf.float32)).prefetch(1)
+    )
+    whole, later = ([batch.numpy() for batch in mapped.stream.from_step(step).take(7 - step)] for step in (0, 4))
+    np.testing.assert_array_equal(later, whole[4:])
+    assert len(np.unique(whole)) == 14
+    assert 0 <= np.min(list(mapped)) < np.max(list(mapped)) < 1

@@ -4,13 +4,14 @@ import pytest
 import tensorflow as tf
 
 from tf_faces.fsr import losses
+from tf_faces.training.losses import rmse
 
 FACE = tf.reshape([0.0, 0.0, 0.0, 0.8], (1, 2, 2, 1))
 
 
 def test_pixel_loss():
     assert losses.pixel_loss(FACE, tf.zeros_like(FACE)).numpy() == pytest.approx([0.2])
-    assert losses.pixel_loss(FACE, tf.zeros_like(FACE), "rmse").numpy() == pytest.approx([0.4])
+    assert rmse(FACE, tf.zeros_like(FACE)).numpy() == pytest.approx([0.4])
 
 
 def test_a_coarse_image_is_compared_with_the_shrunken_face():

@@ -6,6 +6,7 @@ import tensorflow as tf
 from tests.support import fsr_batch, same, state, tiny_fsr, values
 from tf_faces.errors import InputError
 from tf_faces.fsr import MultiPriorFSR, networks
+from tf_faces.fsr.terms import RestoredRMSE
 
 RECIPES = ["paper", "small"]
 
@@ -22,7 +23,7 @@ def fit(model, data, optimizer=None, **options):
 def test_the_paper_recipe_is_as_published():
     model = MultiPriorFSR.from_recipe("paper")
     published = {"pixel": 1, "coarse": 1, "parsing": 1, "attribute": 10, "adversarial": 0.005}
-    assert model.term_weights == published | {"perceptual": 0}
+    assert model.term_weights == published
     shapes = {name: output.shape[1:] for name, output in model.generator.output.items()}
     assert shapes == {"coarse": (64, 64, 3), "parsing": (64, 64, 13), "attributes": (40,), "restored": (128, 128, 3)}
     assert sum(isinstance(layer, keras.layers.Add) for layer in model.generator.get_layer("coarse").layers) == 12
@@ -84,11 +85,11 @@ def test_terms_with_no_weight_or_no_labels_are_left_out():
 
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_a_file_holds_the_model_and_both_optimizers(recipe, tmp_path):
-    model = tiny_fsr(recipe, parsing_weight=0.3, distance="rmse")
+    model = tiny_fsr(recipe, parsing_weight=0.3, extra_terms=[RestoredRMSE(2)])
     fit(model, batches(2), "adam")
     model.save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
-    assert (loaded.term_weights["parsing"], loaded.distance, loaded.recipe) == (0.3, "rmse", recipe)
+    assert (loaded.term_weights["parsing"], loaded.extra_terms[0].weight, loaded.recipe) == (0.3, 2, recipe)
     for each in (model, loaded):
         each.fit(batches(1), shuffle=False, verbose=0)
     assert same(state(model), state(loaded))

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import keras
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tf_faces.inpaint import losses
+from tf_faces.inpaint.terms import Outline
 
 COUNT = 64 * 64 * 3
 REAL, FAKE = tf.ones((2, 64, 64, 3)), tf.zeros((2, 64, 64, 3))
@@ -70,4 +73,4 @@ def test_the_window_is_a_plain_crop_that_holds_any_hole_that_fits(top, left, hei
 
 def test_the_outline_ignores_fine_detail():
     checks = np.indices((1, 8, 8, 1)).sum(axis=0).astype(np.float32) % 2
-    assert losses.outline_loss(checks, np.full_like(checks, 0.2)).numpy() == pytest.approx([0.3])
+    assert Outline()(SimpleNamespace(truth=checks, result=np.full_like(checks, 0.2))).numpy() == pytest.approx([0.3])

@@ -60,7 +60,7 @@ def test_a_mask_in_the_folder_is_no_photo_to_edit(tmp_path):
 
 @pytest.mark.parametrize(("count", "scale", "busy"), [(1, 1, False), (8, 1, True), (8, 2000, False)])
 def test_only_many_small_photos_keep_the_cores_busy(count, scale, busy, monkeypatch):
-    monkeypatch.setattr("tf_faces.photos.batch._CORES", 2)
+    monkeypatch.setattr("tf_faces.photos.batch.CORES", 2)
     targets, told = {Path(f"{place}.png"): Path(f"out/{place}.png") for place in range(count)}, []
     for source in targets:
         io.write(io.Photo(np.zeros((2, 2, 3), np.uint8)), source)

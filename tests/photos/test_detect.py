@@ -7,10 +7,12 @@ from mtcnn.network.rnet import RNet
 from mtcnn.utils.tensorflow import load_weights
 
 from tests.support import assert_close, portrait, psnr, shrunk
-from tf_faces.photos import io, mtcnn_networks
+from tf_faces.photos import io
 from tf_faces.photos.detect import detect, find_faces, quarter_tilt
 from tf_faces.photos.frames import frame_of
 from tf_faces.photos.head import Head
+from tf_faces.priors import mtcnn
+from tf_faces.runtime import litert
 
 
 def centre(face):
@@ -23,7 +25,10 @@ def test_each_network_equals_the_mtcnn_packages(name, theirs, side):
     theirs.build()
     theirs.set_weights(load_weights(f"{name}.lz4"))
     *regressions, classes = theirs((pixels - 127.5) / 128)
-    assert_close(mtcnn_networks.network(name)(pixels), [*regressions, classes[..., 1]], 1e-4)
+    ours = mtcnn.network(name)(pixels)
+    assert_close(
+        [ours[key] for key in ("shifts", "points", "score") if key in ours], [*regressions, classes[..., 1:]], 1e-4
+    )
 
 
 def test_the_face_is_where_the_mtcnn_package_finds_it():
@@ -63,8 +68,7 @@ def test_min_face_overrides_three_per_cent_of_the_short_side():
 def test_weights_are_not_taken_from_the_working_folder(tmp_path, monkeypatch):
     (tmp_path / "rnet.lz4").write_text("not the package's file")
     monkeypatch.chdir(tmp_path)
-    mtcnn_networks.network.cache_clear()
-    assert len(detect([portrait()])[0]) == 1
+    assert litert.weights_of("rnet")["0"].shape == (3, 3, 3, 28)
 
 
 @pytest.mark.parametrize("turns", range(4))

@@ -1,6 +1,8 @@
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from tests.support import portrait
@@ -88,3 +90,36 @@ def test_a_hole_grows_by_a_few_pixels_and_must_fit():
     assert np.flatnonzero(holes.fitted(dot, io.Photo(np.zeros((40, 60, 3))))[20]).tolist() == [28, 29, 30, 31, 32]
     with pytest.raises(InputError, match="40×60 but the mask is 60×40; turn"):
         holes.fitted(dot, io.Photo(np.zeros((60, 40, 3))))
+
+
+@pytest.mark.parametrize("colour", [(255, 0, 0), (255, 255, 255), (0, 0, 0)])
+@pytest.mark.parametrize("suffix", ["png", "jpg"])
+def test_paint_on_a_copy_of_the_photo_is_the_hole(colour, suffix, tmp_path):
+    painted, expected = portrait(), np.zeros((256, 256), bool)
+    expected[90:112, 95:170] = expected[215:240, 20:120] = True
+    painted[expected] = colour
+    Image.fromarray(painted).save(tmp_path / f"painted.{suffix}")
+    hole = holes.of(io.read(portrait()), tmp_path / f"painted.{suffix}")
+    shows = np.abs(portrait().astype(int) - colour).max(axis=-1) > 20  # The collar is black already.
+    assert hole[expected & shows].mean() > 0.97
+    assert hole[~expected].mean() < 0.02
+
+
+def test_a_dark_photos_mask_is_no_painted_copy_and_an_unpainted_copy_is_refused():
+    mask = np.zeros((256, 256, 3), np.uint8)
+    mask[20:40, 30:90] = 255
+    assert np.array_equal(holes.of(io.read(portrait() // 20), mask), mask[..., 0] > 0)
+    with pytest.raises(InputError, match="no paint"):
+        holes.of(io.read(portrait()), portrait())
+
+
+@given(st.tuples(*[st.integers(-20, 60)] * 4))
+def test_a_box_is_the_pixels_within_it_or_is_refused(box):
+    rows, columns = np.mgrid[:30, :40]
+    expected = (box[0] <= columns) & (columns < box[2]) & (box[1] <= rows) & (rows < box[3])
+    photo = io.read(np.zeros((30, 40, 3), np.uint8))
+    if expected.any() and not expected.all():
+        assert np.array_equal(holes.in_box(box, photo), expected)
+    else:
+        with pytest.raises(InputError, match="40×30"):
+            holes.in_box(box, photo)

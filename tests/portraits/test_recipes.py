@@ -8,7 +8,7 @@ import tensorflow as tf
 from tests.support import portrait, psnr, same, shrunk, values, write_portraits
 from tf_faces import aging, fsr, inpaint
 from tf_faces.errors import InputError, NoFaceError
-from tf_faces.layers import frozen
+from tf_faces.models.wiring import frozen
 from tf_faces.portraits import critics, losses
 from tf_faces.portraits.layers import AGE_KNOTS, age_code
 from tf_faces.portraits.network import Design
@@ -49,7 +49,7 @@ def tiny_ipgan():
     z = keras.layers.Flatten()(keras.layers.AveragePooling2D(64)(face))
     encoder = keras.Model({"face": face}, {"z": z, "reading": keras.layers.Dense(len(age.KNOTS))(z)})
     parts = {"decoder": aging.networks.large_decoder(TINY), "discriminator": critics.discriminator(1, 10, 2)}
-    return aging.IPGAN.from_recipe("large", encoder=encoder, **parts, lazy_period=1)
+    return aging.IPGAN.from_recipe("large", encoder=encoder, **parts, periods={})
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_a_terms_pull_has_one_length_whatever_its_scale_and_stays_where_it_is_al
             layer.kernel.assign(scale * layer.kernel)
     with tf.GradientTape() as tape:
         tape.watch(fake)
-        fooling, _ = losses.Judges(lambda _: dino.features(), real, fake, where).contest(critic, False)
+        fooling, _ = losses.FeatureLosses(lambda _: dino.features(), real, fake, where).hinge(critic, False)
     pull = tape.gradient(fooling, fake).numpy()
     assert np.linalg.norm(pull) == pytest.approx(pull.size**-0.5, rel=1e-3)
     assert not pull[:, 100:].any()

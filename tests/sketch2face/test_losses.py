@@ -5,6 +5,7 @@ import tensorflow as tf
 from tf_faces.datasets.celebamask import CLASSES
 from tf_faces.sketch2face import losses
 from tf_faces.sketch2face.embedding import mismatches
+from tf_faces.sketch2face.terms import stressed_l1
 
 
 def logits(*probabilities):
@@ -34,5 +35,5 @@ def test_another_faces_text_is_a_mismatch_only_where_this_face_belies_it():
 def test_an_error_in_the_eyes_counts_ten_times_one_in_the_background(side):
     parsing, errors = np.zeros((2, 32, 32), np.uint8), np.zeros((2, side, side, 3), np.float32)
     parsing[0, :16], errors[:, : side // 2] = CLASSES.index("eyes"), 0.2
-    assert losses.stressed_l1(errors, 0 * errors, parsing).numpy() == pytest.approx([0.5, 0.05], rel=1e-4)
-    assert losses.stressed_l1(errors, 0 * errors, None).numpy() == pytest.approx([0.1, 0.1], rel=1e-4)
+    assert stressed_l1(errors, 0 * errors, parsing).numpy() == pytest.approx([0.5, 0.05], rel=1e-4)
+    assert stressed_l1(errors, 0 * errors, None).numpy() == pytest.approx([0.1, 0.1], rel=1e-4)

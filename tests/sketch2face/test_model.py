@@ -6,7 +6,7 @@ import tensorflow as tf
 from tests.sketch2face.tiny import TEXTS, batch, batches, tiny
 from tests.support import same, state, values
 from tf_faces.errors import InputError
-from tf_faces.layers import named_inputs
+from tf_faces.models.wiring import named_inputs
 from tf_faces.sketch2face import TGAN, networks
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tf_faces.errors import InputError
 from tf_faces.sketch2face import TextEncoder, captions
-from tf_faces.sketch2face.colours import Look
+from tf_faces.sketch2face.colours import Colouring
 from tf_faces.sketch2face.text import MAX_WORDS, words_in
 from tf_faces.sketch2face.traits import KINDS, claims, contradicted, denials, traits_of
 
@@ -70,7 +70,7 @@ def test_captions_vary_and_neighbouring_tones_are_no_mismatch():
 
 
 def test_traits_are_measured_unless_labelled_and_a_grey_photo_has_no_colours():
-    look = Look(np.array([10.0, 1, 2]), np.array([70.0, 8, 25]), 90, low_hair=0.2, glasses=0.02, hat=0)
+    look = Colouring(np.array([10.0, 1, 2]), np.array([70.0, 8, 25]), 90, low_hair=0.2, glasses=0.02, hat=0)
     measured = {"hair": "black", "skin": "light", "tint": "yellow", "length": "long", "glasses": "glasses"}
     assert traits_of(look) == measured | {"hat": "no hat"}
     assert traits_of(look, ["hat", "man"]) == measured | {"hat": "hat", "sex": "man"}

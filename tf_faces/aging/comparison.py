@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from tf_faces import metrics
 from tf_faces.aging import groups, networks
+from tf_faces.aging.base import AgingModel
 from tf_faces.aging.evaluate import Judged, redrawn
 from tf_faces.aging.ipgan import IPGAN
-from tf_faces.aging.model import AgingModel
-from tf_faces.aging.recipes import HQGM_VARIANTS, NARROW, UNGUIDED, bottleneck
+from tf_faces.aging.recipes import HQGM_VARIANTS, NARROW, PAPER_TERMS_ALONE, bottleneck
 from tf_faces.aging.recognition import Copier, Recognition, aged_copies, shifted_copies
-from tf_faces.priors import age
+from tf_faces.models import metrics
+from tf_faces.models.resample import resize
+from tf_faces.priors import age_reading
+from tf_faces.runtime.loading import resolve
 from tf_faces.training.comparison import SHOWN, Comparison, Result
-from tf_faces.training.loading import resolve
 
 _FOR_DLIB = 100
 
@@ -44,22 +45,27 @@ def _hqgm_row(variant: str) -> dict[str, Any]:
     return arguments | HQGM_VARIANTS[variant]("small")
 
 
+_TABLE_1 = {
+    "L2 + GAN": "gan",
+    "L2 + BEGAN": "began",
+    "L2 + BEGAN + Lf": "began+feature",
+    "L2 + BEGAN + Lgdl": "began+gradient",
+    "CAAE": "caae",
+    "HQGM": "hqgm",
+}
+
+
 class HQGMComparison(_AgingComparison):
     steps, repeated = 1200, "L2 + BEGAN"
-    rows = {
-        label: partial(_hqgm_row, variant)
-        for label, variant in {
-            "L2 + GAN": "gan",
-            "L2 + BEGAN": "began",
-            "L2 + BEGAN + Lf": "began+feature",
-            "L2 + BEGAN + Lgdl": "began+gradient",
-            "CAAE": "caae",
-            "HQGM": "hqgm",
-        }.items()
-    }
+    rows = {label: partial(_hqgm_row, variant) for label, variant in _TABLE_1.items()}
+    paper_rows = {label: partial(HQGM_VARIANTS[variant], "paper") for label, variant in _TABLE_1.items()}
+    baseline = "thumbnail", "psnr"
 
     def untrained(self) -> dict[str, Result]:
-        return {"original": Result({}, self._pictures(None))}
+        """The thumbnail is of 8×8 pixels: about four times as many numbers as `z` has."""
+        faces = self.judged.faces
+        scores = metrics.means([metrics.rgb_scores(faces, resize(resize(faces, 8), networks.SIZE))])
+        return {"original": Result({}, self._pictures(None)), "thumbnail": Result(scores)}
 
     def result(self, model: AgingModel) -> Result:
         faces, young = self.judged.faces, self.by_youth[:_FOR_DLIB]
@@ -67,7 +73,9 @@ class HQGMComparison(_AgingComparison):
         scores = metrics.means([metrics.rgb_scores(faces, rebuilt)])
         scores["sharpness"] = metrics.sharpness([(faces, rebuilt)])
         scores["years gained"] = float(
-            np.mean(age.estimate(older, age.JUDGE) - age.estimate(rebuilt[young], age.JUDGE))
+            np.mean(
+                age_reading.estimate(older, age_reading.JUDGE) - age_reading.estimate(rebuilt[young], age_reading.JUDGE)
+            )
         )
         scores["identity distance"] = float(self.judged.distances(young, older).mean())
         return Result(scores, self._pictures(model))
@@ -75,7 +83,7 @@ class HQGMComparison(_AgingComparison):
 
 def _ipgan_row(feature: float = 0.005, image: float = 0.02) -> dict[str, Any]:
     """With the paper's three terms alone, each of about the same size. `small`'s own would do the anchors' job."""
-    return UNGUIDED | {"feature_weight": feature, "image_weight": image}
+    return PAPER_TERMS_ALONE | {"feature_weight": feature, "image_weight": image}
 
 
 class IPGANComparison(_AgingComparison):
@@ -83,6 +91,12 @@ class IPGANComparison(_AgingComparison):
 
     steps, repeated = 600, "IPGAN"
     rows = {"no Lfeat": partial(_ipgan_row, 0.0), "no Limage": partial(_ipgan_row, image=0.0), "IPGAN": _ipgan_row}
+    paper_rows = {
+        "no Lfeat": lambda: {"feature_weight": 0.0},
+        "no Limage": lambda: {"image_weight": 0.0},
+        "IPGAN": dict,
+    }
+    baseline = "a guess", "age accuracy"
 
     def __init__(self, path: Path, limit: int, people: Sequence[Path] = ()) -> None:
         super().__init__(path, limit)
@@ -96,6 +110,7 @@ class IPGANComparison(_AgingComparison):
         scores = {"age accuracy": _accuracy(self.judged.ages, self.judged.readings)} | self._recognised(lambda _: [])
         return {
             "real faces": Result(scores, self._pictures(None)),
+            "a guess": Result({"age accuracy": 1 / len(np.unique(_group(self.targets)))}),
             "shifted copies": Result(self._recognised(shifted_copies)),
             "the preset": self.result(resolve(IPGAN, None)),
         }
@@ -103,7 +118,7 @@ class IPGANComparison(_AgingComparison):
     def result(self, model: AgingModel) -> Result:
         faces = self.judged.faces
         aged = redrawn(model, faces, self.targets)
-        scores = {"age accuracy": _accuracy(self.targets, age.estimate(aged, age.JUDGE))}
+        scores = {"age accuracy": _accuracy(self.targets, age_reading.estimate(aged, age_reading.JUDGE))}
         scores |= self._recognised(partial(aged_copies, model))
         distances = self.judged.distances(np.arange(len(faces))[:_FOR_DLIB], aged[:_FOR_DLIB])
         own_age = metrics.psnr(faces, redrawn(model, faces, self.judged.ages))

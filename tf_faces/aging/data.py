@@ -12,11 +12,11 @@ from tf_faces.datasets import augment
 from tf_faces.datasets.ages import list_aged
 from tf_faces.datasets.cache import FRAME, Crop, fingerprint, found_faces
 from tf_faces.datasets.stream import Stream, branch, read_crop
-from tf_faces.files import PathLike
-from tf_faces.layers import Tensors
+from tf_faces.models.resample import as_float
+from tf_faces.models.wiring import Tensors
 from tf_faces.portraits import data as portraits
 from tf_faces.priors import age, parser
-from tf_faces.resample import as_float
+from tf_faces.storage.files import PathLike
 
 MAP_SIZE = FRAME // 4
 _SMALLEST_KIND = 5

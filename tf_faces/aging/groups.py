@@ -1,24 +1,14 @@
 """Age groups, and the labels that tell a network an age."""
 
 from collections.abc import Sequence
-from numbers import Real
 
 import numpy as np
 import tensorflow as tf
-
-from tf_faces.datasets.age_lists import OLDEST
-from tf_faces.errors import InputError
 
 # The last age of each group but the oldest.
 TEN_GROUPS = (5, 10, 15, 20, 30, 40, 50, 60, 70)
 FIVE_GROUPS = (20, 30, 40, 50)
 _OLDEST_GROUP_SPAN = 20
-
-
-def checked(age: float, name: str) -> float:
-    if isinstance(age, bool) or not isinstance(age, Real) or not 0 <= float(age) <= OLDEST:
-        raise InputError(f"{name} must be a number of years from 0 to {OLDEST}, got {age!r}")
-    return float(age)
 
 
 def names(groups: Sequence[int]) -> list[str]:

@@ -8,10 +8,10 @@ import tensorflow as tf
 from keras import KerasTensor
 
 from tf_faces.aging import groups
-from tf_faces.aging.retouch import warp
-from tf_faces.layers import Tensors
+from tf_faces.aging.warping import warp
+from tf_faces.models.wiring import Tensors
+from tf_faces.portraits.frame import MAP_SIZE
 from tf_faces.portraits.layers import AGE_KNOTS, age_code
-from tf_faces.portraits.network import MAP_SIZE
 from tf_faces.priors.age import years
 
 

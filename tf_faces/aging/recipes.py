@@ -6,17 +6,17 @@ from typing import Any
 
 import keras
 
-from tf_faces.aging import networks
+from tf_faces.aging import networks, terms
 from tf_faces.aging.groups import TEN_GROUPS
+from tf_faces.models.recipe import Recipe
 from tf_faces.portraits import critics
 from tf_faces.portraits.pretrained import from_restorer
 from tf_faces.portraits.recipe import large_recipe
 from tf_faces.priors import backbones
-from tf_faces.training.adversarial import Recipe
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
 Arguments = dict[str, Any]
-UNGUIDED = {f"{term}_weight": 0.0 for term in ("age", "keeping", "greying", "sagging", "parsing")}
+PAPER_TERMS_ALONE = {f"{term}_weight": 0.0 for term in ("age", "keeping", "greying", "sagging", "parsing")}
 NARROW = 16  # A quarter of the paper's width.
 _RATE = 2e-4
 
@@ -52,10 +52,6 @@ def _small() -> Arguments:
         "decoder": partial(networks.small_decoder),
         "groups": TEN_GROUPS,
         "blend": True,
-        "keeping_weight": 10.0,
-        "greying_weight": 12.0,
-        "sagging_weight": 2.0,
-        "parsing_weight": 0.3,
     }
 
 
@@ -64,8 +60,6 @@ def _small_hqgm() -> Arguments:
         "discriminator": networks.small_autoencoder(),
         "features": "imagenet",
         "feature_layers": ("conv1_2", "conv2_2"),
-        "feature_size": 64,
-        "other_ages": True,
         "gamma": 1.1,
         "k_rate": 0.05,
         "generator_steps": 2,
@@ -73,7 +67,6 @@ def _small_hqgm() -> Arguments:
         "feature_weight": 0.005,
         "gradient_weight": 1e-4,
         "adversarial_weight": 5e-5,  # Any more washes out contrast, which is hard to rebuild.
-        "age_weight": 0.02,
     }
 
 
@@ -82,10 +75,7 @@ def _small_ipgan() -> Arguments:
         "discriminator": networks.small_discriminator(),
         "feature_weight": 0.0007,
         "image_weight": 0.003,
-        "age_weight": 0.003,
-        "smoothness": 0.15,
-        "jitter": 2,
-        "lazy_period": 4,
+        "periods": dict.fromkeys(("image", "smoothness"), 4),  # Each needs a pass of its own.
     }
 
 
@@ -104,10 +94,7 @@ def _large_ipgan() -> Arguments:
         "adversarial_weight": 3.6,
         "feature_weight": 0.0002,
         "image_weight": 0.002,
-        "keeping_weight": 3.0,
-        "hair_weight": 4.0,
-        "parsing_weight": 0.05,
-        "lazy_period": 4,
+        "periods": {"image": 4},
     }
 
 
@@ -117,26 +104,30 @@ def _with_gan(recipe: str) -> Arguments:
     return _BEGAN_ALONE | {"adversary": "gan", "discriminator": discriminator, "adversarial_weight": 0.1}
 
 
-def bottleneck(width: int) -> Arguments:
-    """The paper's generator, which draws a face from a narrow `z`, with none of the terms that guide `small`'s."""
+def bottleneck(width: int, recipe: str = "small") -> Arguments:
+    """The paper's generator, which draws a face from a narrow `z`, with none of the terms that `small` adds."""
     parts = {"encoder": networks.paper_encoder(width), "decoder": networks.paper_decoder(width)}
-    return parts | UNGUIDED | {"other_ages": False, "pixel_weight": 1.0}
+    return parts | PAPER_TERMS_ALONE | {"without": ["adversarial"] * (recipe == "small"), "pixel_weight": 1.0}
 
 
 def _caae(recipe: str) -> Arguments:
     """CAAE is defined by its narrow `z`, so even `small` takes the paper's networks."""
     prior = {"code_discriminator": networks.code_discriminator(), "code_weight": 0.1, "variation_weight": 1e-4}
-    return _with_gan(recipe) | bottleneck(64 if recipe == "paper" else NARROW) | prior | {"generator_steps": 1}
+    return _with_gan(recipe) | bottleneck(64 if recipe == "paper" else NARROW, recipe) | prior | {"generator_steps": 1}
 
 
+_SMALL_TERMS = terms.KeepSurroundings(10), terms.GreyHair(12), terms.Sagging(2), terms.DecoderParsing(0.3)
+_HQGM_TERMS = *_SMALL_TERMS, terms.EstimatedAge(0.02), terms.AtOtherAge(), terms.ShrunkFeatures(size=64)
+_IPGAN_TERMS = *_SMALL_TERMS, terms.EstimatedAge(0.003), terms.AgeAndRealism(jitter=2), terms.R1Penalty(0.15)
+_LARGE_TERMS = terms.KeepSurroundings(3), terms.HairTone(4), terms.DecoderParsing(0.05), terms.AgeHinge()
 HQGM_RECIPES = {
     "paper": Recipe(_paper_hqgm, _paper_hqgm_optimizer, batch_size=100, steps=21_000),
-    "small": Recipe(_small_hqgm, _small_optimizer, batch_size=16, steps=20_000, anneal=True),
+    "small": Recipe(_small_hqgm, _small_optimizer, batch_size=16, steps=20_000, anneal=True, extra_terms=_HQGM_TERMS),
 }
 IPGAN_RECIPES = {
     "paper": Recipe(_paper_ipgan, _paper_ipgan_optimizer, 64, steps=100_000, data_options={"older_partners": True}),
-    "small": Recipe(_small_ipgan, _small_optimizer, batch_size=16, steps=30_000, anneal=True),
-    "large": large_recipe(_large_ipgan, steps=30_000, momentum=0.7),
+    "small": Recipe(_small_ipgan, _small_optimizer, batch_size=16, steps=30_000, anneal=True, extra_terms=_IPGAN_TERMS),
+    "large": large_recipe(_large_ipgan, 30_000, _LARGE_TERMS, momentum=0.7),
 }
 
 # The six rows of HQGM's table 1, each as what it changes in a recipe.

@@ -6,15 +6,15 @@ from functools import cache
 import keras
 import numpy as np
 
+from tf_faces.aging.base import AgingModel
 from tf_faces.aging.data import from_crops
 from tf_faces.aging.evaluate import redrawn
-from tf_faces.aging.model import AgingModel
 from tf_faces.datasets.cache import crop_faces
 from tf_faces.datasets.people import list_people
 from tf_faces.datasets.readers import Example
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike
 from tf_faces.priors import age, backbones
+from tf_faces.storage.files import PathLike
 
 Copier = Callable[[np.ndarray], list[np.ndarray]]
 _FOLDS = 5  # The paper's 80/20 within each person, with each fifth tested in turn.

@@ -6,7 +6,7 @@ A discriminator's gradient reaches a flow only through edges, and so teaches it 
 import tensorflow as tf
 
 from tf_faces.aging.networks import SIZE
-from tf_faces.aging.retouch import in_pixels
+from tf_faces.aging.warping import in_pixels
 from tf_faces.datasets.celebamask import CLASSES
 from tf_faces.training.losses import example_mean
 
@@ -40,7 +40,7 @@ def sag(parsing: tf.Tensor) -> tf.Tensor:
 
 
 def sagging_loss(flow: tf.Tensor, parsing: tf.Tensor, age: tf.Tensor, other_age: tf.Tensor) -> tf.Tensor:
-    """Not in the papers: the squared distance of a decoder's flow from the sag that is due, where an adult sags."""
+    """The squared distance of a decoder's flow from the sag that is due, where an adult sags."""
     block = parsing.shape[1] // flow.shape[1]
     whole = tf.nn.avg_pool2d(sag(parsing), block, block, "VALID")
     now, then = (tf.clip_by_value((each - _STARTS) / _YEARS, 0, 1.2)[:, None, None, None] for each in (age, other_age))

@@ -8,12 +8,12 @@ import click
 
 from tf_faces import __version__
 from tf_faces.cli.model_commands import cache, evaluate, export, reproduce, train
-from tf_faces.cli.photo_commands import age, demo, inpaint, restore, sketch2face
+from tf_faces.cli.photo_commands import age, app, demo, inpaint, restore, sketch2face
 from tf_faces.errors import InputError
 
 
 @click.group(
-    commands=[restore, age, inpaint, sketch2face, demo, train, evaluate, reproduce, export, cache],
+    commands=[restore, age, inpaint, sketch2face, app, demo, train, evaluate, reproduce, export, cache],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="tf-faces")
@@ -33,9 +33,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.Abort:
         message, status = "interrupted", 130
     except MemoryError:
-        message, status = "out of memory; close other programs, or use smaller photos or a smaller --batch-size", 1
+        message, status = (
+            "out of memory; close other programs, or use smaller photos or, to train, a smaller --batch-size",
+            1,
+        )
     except (InputError, FloatingPointError, OSError) as error:
-        message, status = str(error), 1
+        message, status = " ".join(str(error).splitlines()), 1
     click.echo(f"Error: {message}", err=True)
     return status
 

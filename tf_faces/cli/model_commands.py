@@ -11,7 +11,7 @@ import click
 
 from tf_faces.cli import tasks
 from tf_faces.datasets.cache_folder import cache_folder
-from tf_faces.scores import as_text
+from tf_faces.evaluation.scores import as_text
 
 _COUNT = click.IntRange(min=1)
 _MINUTES = click.FloatRange(min=0, min_open=True)
@@ -88,9 +88,12 @@ def train(
 @click.argument("name", type=click.Choice(list(tasks.TASKS)))
 @click.option("-o", "--out", required=True, type=_NEW_FOLDER, help="Gets 1, 2 and so on.")
 @click.option("--model", metavar="PRESET|FILE", help="[default: the model's first preset]")
-def export(name: str, out: Path, model: str | None) -> None:
-    """Write a model's next version as a SavedModel for TF Serving."""
-    click.echo(f"Wrote {tasks.load(name).export(model, out)}")
+@click.option(
+    "--format", "kind", type=click.Choice(["saved_model", "litert", "onnx"]), default="saved_model", show_default=True
+)
+def export(name: str, out: Path, model: str | None, kind: str) -> None:
+    """Write a model's next version: a SavedModel for TF Serving, or a file for phones and browsers."""
+    click.echo(f"Wrote {tasks.load(name).export(model, out, kind)}")
 
 
 @click.command()
@@ -98,6 +101,7 @@ def export(name: str, out: Path, model: str | None) -> None:
 @click.option("--model", metavar="PRESET|FILE", help="[default: the model's first preset]")
 @click.option("--split", type=click.Choice(["test", "validation", "all"]), default="test", show_default=True)
 @click.option("--limit", type=_COUNT, default=1000, show_default=True, help="Score this many faces at most.")
+@click.option("--perceptual", is_flag=True, help="Add measures by DINOv2, which is downloaded once, and by dlib.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
 def evaluate(name: str, data: Path, as_json: bool, **options: Any) -> None:
     """Score a model by its paper's protocol."""
@@ -109,17 +113,20 @@ def evaluate(name: str, data: Path, as_json: bool, **options: Any) -> None:
 @click.argument("name", type=click.Choice(list(tasks.TASKS)))
 @_DATA
 @click.option("-o", "--out", required=True, type=_NEW_FOLDER, help="Gets the table, the sheet and each row's run.")
-@click.option("--steps", type=_COUNT, help="Train each row for this many.  [default: about five minutes on a CPU]")
+@click.option("--recipe", type=click.Choice(["small", "paper"]), default="small", help="`paper` needs a GPU.")
+@click.option("--steps", type=_COUNT, help="Train each row for this many.  [default: five minutes' worth, or paper's]")
 @click.option("--minutes", type=_MINUTES, help="Or train each row for this long.")
 @click.option("--seeds", type=_COUNT, default=3, show_default=True, help="Train one row this many times.")
 @click.option("--limit", type=_COUNT, default=500, show_default=True, help="Score this many faces at most.")
 @click.option("--people", type=_FOLDER, multiple=True, help="For ipgan: a dataset for the recognition experiment.")
 def reproduce(name: str, data: Path, out: Path, people: Sequence[Path], **options: Any) -> None:
-    """Rerun a paper's comparison at a short, equal budget. Run the same command again to resume it."""
+    """Rerun a paper's comparison, at an equal budget for each row. Run the same command again to resume it."""
     if options["steps"] and options["minutes"]:
         raise click.UsageError("give --steps or --minutes, and not both")
     scores = tasks.load(name).reproduce(data, out, **options, **_given({"people": people or None}))
-    click.echo(f"{as_text(scores)}\nWrote {out / 'table.md'} and {out / 'sheet.png'}")
+    from tf_faces.training.comparison import standing
+
+    click.echo(f"{as_text(scores)}\n{standing(scores)}\nWrote {out / 'table.md'} and {out / 'sheet.png'}")
 
 
 @click.command()

@@ -11,8 +11,8 @@ from tf_faces.datasets import celeba, tables
 from tf_faces.datasets.age_lists import age_in, kind_in
 from tf_faces.datasets.readers import Example, checked_folder, list_examples, split_by_hash, split_by_name
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike
 from tf_faces.photos.io import list_photos
+from tf_faces.storage.files import PathLike
 
 # What goes with age in CelebA, and must not change with it.
 _KEPT_ATTRIBUTES = [celeba.ATTRIBUTES.index(name) for name in ("Male", "Eyeglasses", "Smiling")]

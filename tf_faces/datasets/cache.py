@@ -22,9 +22,9 @@ from tqdm import tqdm
 from tf_faces.datasets.cache_folder import private_cache_folder
 from tf_faces.datasets.readers import Example, list_examples
 from tf_faces.errors import InputError, NoFaceError
-from tf_faces.files import PathLike, replacing
 from tf_faces.photos import crop, io
 from tf_faces.photos.detect import Face, detect, turns_to_upright
+from tf_faces.storage.files import PathLike, replacing
 
 FRAME = 128
 WIDE = 192  # A crop holds the frame and room round it, for shifts, tilts and looser framing.

@@ -8,7 +8,7 @@ from PIL import Image
 from tf_faces.datasets import celeba_hq
 from tf_faces.datasets.readers import Example, list_examples
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike
+from tf_faces.storage.files import PathLike
 
 # Left and right are one class, so that a mirrored face keeps its labels.
 CLASSES = (

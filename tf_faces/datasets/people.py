@@ -8,7 +8,7 @@ from tf_faces.datasets import celeba
 from tf_faces.datasets.ages import NAMING_SCHEMES
 from tf_faces.datasets.readers import Example, checked_folder, list_examples
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike
+from tf_faces.storage.files import PathLike
 
 
 def list_people(path: PathLike) -> list[list[Example]]:

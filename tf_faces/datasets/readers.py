@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tf_faces.datasets import celeba, celeba_hq
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike
 from tf_faces.photos.io import list_photos
+from tf_faces.storage.files import PathLike
 
 SPLITS = ("train", "validation", "test", "all")
 PARTITIONS = ("official", "paper")

@@ -1,9 +1,11 @@
 """Batches whose order and randomness depend only on the seed, the epoch and the example."""
 
 import atexit
+import inspect
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from tf_faces.errors import InputError
 MakeExample = Callable[[dict[str, tf.Tensor], tf.Tensor], Any]
 
 
+_FIRST_USERS_BRANCH = 1000
 _QUIET_SECONDS = 0.3
 _busy_until = 0.0
 
@@ -73,6 +76,7 @@ class Stream:
     fingerprint: str
     weights: np.ndarray | None = None
     texts: Sequence[str] = ()  # Whose words a model must learn before it can train on this.
+    transforms: tuple[Callable[..., Any], ...] = ()  # What the user has mapped over its batches.
 
     def __post_init__(self) -> None:
         if self.batch_size < 1:
@@ -95,15 +99,23 @@ class Stream:
 
     def in_order(self) -> tf.data.Dataset:
         """Every example once, with the same randomness on each pass."""
-        return self._batches(tf.data.Dataset.range(self.size).map(lambda row: (row, tf.constant(0, tf.int64))), False)
+        places = tf.data.Dataset.range(self.size).map(lambda row: (row, tf.constant(0, tf.int64)))
+        dataset = self._batches(places, False)
+        dataset.map = partial(self._mapped, False)
+        return dataset
 
     def shuffled(self) -> tf.data.Dataset:
         """One epoch of full batches, with a new order and new randomness on each pass."""
         epochs = tf.data.Dataset.random(self.seed + 1, rerandomize_each_iteration=True).take(1)
         dataset = self._batches(epochs.flat_map(self._epoch), True)
         dataset = dataset.apply(tf.data.experimental.assert_cardinality(self.steps_per_epoch))
-        dataset.stream = self
+        dataset.stream, dataset.map = self, partial(self._mapped, True)
+        dataset.prefetch = lambda *_, **__: self.shuffled()  # It does so already.
         return dataset
+
+    def _mapped(self, training: bool, map_func: Callable[..., Any], *_: Any, **__: Any) -> tf.data.Dataset:
+        """`Dataset.map`, as a part of the stream, so that `fit` can still start at any step."""
+        return replace(self, transforms=(*self.transforms, map_func)).dataset(training)
 
     def from_step(self, step: int, share: slice | None = None) -> tf.data.Dataset:
         """Epoch after epoch without end, starting at batch number `step`. Only that `share` of each batch is made."""
@@ -147,11 +159,18 @@ class Stream:
     def _batches(self, places: tf.data.Dataset, full: bool) -> tf.data.Dataset:
         @tf.autograph.experimental.do_not_convert
         def example(row: tf.Tensor, epoch: tf.Tensor) -> Any:
-            return self.make(
-                {name: tf.gather(column, row) for name, column in self.table.items()}, self._key(epoch, row)
-            )
+            key = self._key(epoch, row)
+            return self.make({name: tf.gather(column, row) for name, column in self.table.items()}, key), key
+
+        def transformed(batch: Any, keys: tf.Tensor) -> Any:
+            for number, transform in enumerate(self.transforms):
+                takes_seed = "seed" in inspect.signature(transform).parameters
+                seed = {"seed": branch(keys[0], _FIRST_USERS_BRANCH + number)} if takes_seed else {}
+                batch = transform(*batch, **seed) if type(batch) is tuple else transform(batch, **seed)
+                batch = tuple(batch) if isinstance(batch, list) else batch
+            return batch
 
         options = tf.data.Options()
         options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
         examples = places.map(example, num_parallel_calls=tf.data.AUTOTUNE, deterministic=True)
-        return examples.batch(self._full_batch, drop_remainder=full).prefetch(2).with_options(options)
+        return examples.batch(self._full_batch, drop_remainder=full).map(transformed).prefetch(2).with_options(options)

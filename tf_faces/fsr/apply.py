@@ -1,6 +1,5 @@
 """Restoring a photo: clean all of it, and then align each face, restore it and blend it back."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
@@ -8,21 +7,20 @@ from typing import Any
 
 import cv2
 import numpy as np
-import tensorflow as tf
 
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike
-from tf_faces.fsr import cleaner, networks
-from tf_faces.fsr.model import DEFAULT_DETAIL, MultiPriorFSR
+from tf_faces.fsr import cleaner
 from tf_faces.photos import crop, io, tone
 from tf_faces.photos.batch import Editor
-from tf_faces.photos.detect import Face, find_faces, quarter_tilt
+from tf_faces.photos.detect import Face, FaceNumbers, chosen, find_faces, quarter_tilt
 from tf_faces.photos.head import Head
-from tf_faces.portraits import network as portrait
-from tf_faces.portraits.pretrained import RESTORER
-from tf_faces.precision import fastest_precision
-from tf_faces.training.loading import resolve
+from tf_faces.portraits import frame as portrait
+from tf_faces.portraits.restorer import RESTORER
+from tf_faces.runtime.choosing import Models
+from tf_faces.runtime.network import Network
 
+MODELS = Models({"tf_faces.fsr.model:MultiPriorFSR": ("fsr", "fsr-benchmark", RESTORER)}, RESTORER)
+DEFAULT_DETAIL = 0.75
 DEFAULT_OUTPUT_PIXELS = 24_000_000
 _ALIGNED_OUTPUT = 128
 _OWN_ERROR = 1.0  # About what a network gets wrong, in grey levels, where there is nothing to restore.
@@ -36,9 +34,10 @@ def restore(
     *,
     detail: float = DEFAULT_DETAIL,
     unfade: bool = False,
-    model: MultiPriorFSR | PathLike | None = None,
+    model: Any = None,
     aligned: bool = False,
     min_face: float | None = None,
+    face: FaceNumbers = None,
 ) -> np.ndarray:
     """Enlarge a photo, clean it, and restore every face in it. Returns RGB uint8 pixels.
 
@@ -51,8 +50,9 @@ def restore(
         aligned: The photo is one face crop, so skip detection. With no `scale`, a small crop comes back 128 pixels
             on its long side.
         min_face: The smallest face to look for, in pixels. By default, 3% of the short side.
+        face: The number of the face to edit, or several, counted from 1 on the left. By default, all.
     """
-    options: dict[str, Any] = {"model": model, "aligned": aligned, "min_face": min_face}
+    options: dict[str, Any] = {"model": model, "aligned": aligned, "min_face": min_face, "face": face}
     return restore_photo(photo, scale, detail=detail, unfade=unfade, **options).photo.pixels
 
 
@@ -62,9 +62,10 @@ def restore_photo(
     *,
     detail: float = DEFAULT_DETAIL,
     unfade: bool = False,
-    model: MultiPriorFSR | PathLike | None = None,
+    model: Any = None,
     aligned: bool = False,
     min_face: float | None = None,
+    face: FaceNumbers = None,
 ) -> io.Edit:
     """`restore`, with the count of faces, and with the alpha and colour profile that `photos.io.write` keeps."""
     photo = io.read(photo)
@@ -72,50 +73,53 @@ def restore_photo(
     factor = _factor(scale, width, height, aligned)
     size = round(width * factor), round(height * factor)
     io.check_size(f"{photo.name} at --scale {factor:g}", *size, remedy="choose a smaller scale")
-    network = _resolved(model, detail)
-    if photo.alpha is not None:
-        photo = replace(photo, pixels=crop.bleed(photo.pixels, photo.alpha))
-    if unfade:
-        photo = replace(photo, pixels=tone.unfaded(photo.pixels, photo.alpha))
+    network = _checked(MODELS.network(model), detail)
+    if photo.alpha is not None or unfade:
+        photo = photo.remembered(("prepared", unfade), partial(_prepared, photo, unfade))
 
     if aligned:
         heads = [_frame_of_crop(network, width, height)]
     else:
-        faces = find_faces(photo, min_face, partial(_second_look, network, photo.pixels))
-        heads = [_frame(network, face) for face in faces]
+        heads = [
+            _frame(network, each) for each in find_faces(photo, min_face, partial(_second_look, network, photo.pixels))
+        ]
     side, wanted = network.size, []
     fade = np.ones((side, side, 1), np.float32) if aligned else crop.vignette(side, _FADE * side)
-    for head in heads:
-        face, change = _restoring(network, photo.pixels, head, detail)
+    asked = chosen(heads, [head.centre[0] for head in heads], face, photo.name)
+    for head in asked:
+        before, change = _restoring(network, photo.pixels, head, detail)
         if trust := _trust(change, fade):
-            wanted.append((head, face + trust * change))
-    pixels = cleaner.cleaned(photo.pixels, _agreement(photo.pixels, *wanted[0]) if wanted else 0)
+            wanted.append((head, before + trust * change))
+    verdict = cleaner.verdict(photo.pixels, *wanted[0]) if wanted else None
+    pixels = photo.remembered(("cleaned", verdict), partial(cleaner.cleaned, photo.pixels, verdict))
     pixels = crop.enlarge(pixels, factor) if isinstance(factor, int) else crop.resize(pixels, *size)
     for head, restored in wanted:
         # Added as a change, so that a large face keeps the detail that is finer than the network's pixels.
         place = head.scaled(factor)
         place.add(pixels, (restored - place.cut(pixels, side)) * head.share(heads, side, fade))
-    untouched = len(heads) - len(wanted)
     alpha = None if photo.alpha is None else crop.resize(photo.alpha, *size)
-    note = f"{untouched} needed no restoring" if untouched else ""
+    note = f"{len(asked) - len(wanted)} needed no restoring" if len(wanted) < len(asked) else ""
     result = replace(photo, metadata=photo.metadata.finer()).redrawn(pixels, alpha, factor)
-    return io.Edit(result, len(heads), untouched, note)
+    return io.Edit(result, len(heads), len(heads) - len(wanted), note)
 
 
-def editor(model: PathLike | None, detail: float | None, **options: Any) -> Editor:
-    """`restore_photo` for a batch, with the model loaded once."""
+def editor(model: Network, detail: float | None, **options: Any) -> Editor:
+    """`restore_photo` for a batch, with its options checked once."""
     detail = DEFAULT_DETAIL if detail is None else detail
-    return partial(restore_photo, model=_resolved(model, detail), detail=detail, **options)
+    return partial(restore_photo, model=_checked(model, detail), detail=detail, **options)
 
 
-def _resolved(model: MultiPriorFSR | PathLike | None, detail: float) -> MultiPriorFSR:
+def _checked(network: Network, detail: float) -> Network:
     if not isinstance(detail, Real) or not 0 <= float(detail) <= 1:
         raise InputError(f"detail must be a number from 0 to 1, got {detail!r}")
-    network = resolve(MultiPriorFSR, model, RESTORER)
-    if detail != DEFAULT_DETAIL and not network.takes_detail:
+    if detail != DEFAULT_DETAIL and not network.facts["takes_detail"]:
         raise InputError(f"only a model of the large recipe, such as {RESTORER}, takes --detail; leave that out")
-    _restorer(network, fixed=network is not model)  # The user cannot train a model that they only named.
     return network
+
+
+def _prepared(photo: io.Photo, unfade: bool) -> io.Photo:
+    pixels = photo.pixels if photo.alpha is None else crop.dilate_colours(photo.pixels, photo.alpha)
+    return replace(photo, pixels=tone.unfaded(pixels, photo.alpha) if unfade else pixels)
 
 
 def _factor(scale: int | None, width: int, height: int, aligned: bool) -> float:
@@ -128,27 +132,28 @@ def _factor(scale: int | None, width: int, height: int, aligned: bool) -> float:
     return next((scale for scale in (4, 2) if width * height * scale**2 < DEFAULT_OUTPUT_PIXELS), 1)
 
 
-def _frame(model: MultiPriorFSR, face: Face) -> Head:
+def _frame(model: Network, face: Face) -> Head:
     """The frame that the model was trained on."""
     if model.size == portrait.SIZE:
         return Head.portrait(face.landmarks, model.size)
     return Head.on(face.frame())._replace(tilt=quarter_tilt(face.landmarks))
 
 
-def _frame_of_crop(model: MultiPriorFSR, width: int, height: int) -> Head:
+def _frame_of_crop(model: Network, width: int, height: int) -> Head:
     side = max(width, height)
     margin = round(side * (_PORTRAIT_PER_CROP - 1) / 2) if model.size == portrait.SIZE != side else 0
     return Head.on(crop.Square.around(width / 2, height / 2, side + 2 * margin))
 
 
-def _restoring(model: MultiPriorFSR, pixels: np.ndarray, head: Head, detail: float) -> tuple[np.ndarray, np.ndarray]:
+def _restoring(model: Network, pixels: np.ndarray, head: Head, detail: float) -> tuple[np.ndarray, np.ndarray]:
     """A head at the model's size, and the model's change to it, in grey levels."""
     side, face = model.size, head.cut(pixels, model.size)
     # A model that has seen only thumbnails is shown one. It then adds only what is finer than the face's own pixels.
-    trained = int(model.trained_size.numpy())
-    largest = networks.LARGEST if trained == networks.SIZE else trained
-    shown = face if largest >= side else head.cut(pixels, min(round(head.side), largest))
-    restored = 255 * _restorer(model)(shown[None], np.full(1, detail, np.float32))[0]
+    largest, taken = model.facts["largest_input"], model.facts["input_size"]
+    shown = (face if largest >= side else head.cut(pixels, min(round(head.side), largest))) / np.float32(255)
+    if len(shown) != taken:
+        shown = cv2.merge([crop.resize(channel, taken, taken) for channel in cv2.split(shown)])
+    restored = 255 * model(face=shown[None], detail=np.full(1, detail))["restored"][0]
     if largest >= min(head.side, side):
         return face, tone.keep_tone(face, restored - face)
     coarser = crop.resize(cv2.convertScaleAbs(restored), *[min(round(head.side), side)] * 2)
@@ -161,25 +166,6 @@ def _trust(change: np.ndarray, fade: np.ndarray) -> float:
     return 1 - _OWN_ERROR**2 / max(energy, _OWN_ERROR**2)
 
 
-def _agreement(pixels: np.ndarray, head: Head, restored: np.ndarray) -> float:
-    """Judged in the middle of a restored head, at the photo's own size."""
-    middle = head._replace(side=min(0.7 * head.side, cleaner.TILE)).square
-    face = crop.cut(pixels, middle)
-    result = face.copy()
-    head._replace(centre=head.centre - middle[:2]).add(result, restored - head.cut(pixels, len(restored)))
-    return cleaner.agreement(face, result)
-
-
-def _second_look(model: MultiPriorFSR, pixels: np.ndarray, face: Face) -> np.ndarray:
+def _second_look(model: Network, pixels: np.ndarray, face: Face) -> np.ndarray:
     """With no invented detail, which would make a face of anything."""
     return cv2.convertScaleAbs(np.add(*_restoring(model, pixels, _frame(model, face), 0)))
-
-
-def _restorer(model: MultiPriorFSR, fixed: bool = False) -> Callable[..., np.ndarray]:
-    """In mixed precision where that is faster, which changes no pixel by more than about a grey level."""
-    specs = tf.TensorSpec((1, None, None, 3), tf.uint8), tf.TensorSpec((1,))
-    return model.traced(_called, *specs, policy=fastest_precision(), fixed=fixed)
-
-
-def _called(model: MultiPriorFSR, faces: tf.Tensor, detail: tf.Tensor) -> tf.Tensor:
-    return model({"face": faces, "detail": detail})

@@ -1,19 +1,13 @@
 """The cleaner: a light network that takes noise and JPEG blocks out of a whole photo, to match its restored faces."""
 
-from collections.abc import Callable
-from functools import cache
 from itertools import product
 
 import cv2
-import keras
 import numpy as np
-import tensorflow as tf
 
-from tf_faces import presets
-from tf_faces.inference import traced
-from tf_faces.layers import AddChange, FoldPixels, ascend, conv, descend, residual_blocks, upsample
 from tf_faces.photos import crop
-from tf_faces.precision import fastest_precision, set_precision
+from tf_faces.photos.head import Head
+from tf_faces.runtime import litert
 
 TILE, _MARGIN = 256, 16
 _PROBES = 9
@@ -22,40 +16,36 @@ _FAINT, _PLAIN = 1.1, 2.5  # Changes, in grey levels.
 _BLOCKY, _TELLING = 1.5, 0.15
 
 
-def network(side: int = TILE, width: int = 64) -> keras.Model:
-    """From RGB of range 0–1 to the same, cleaned. Its weights serve any `side` that 8 divides."""
-    pixels = keras.Input((side, side, 3))
-    fine, x = descend(residual_blocks(conv(FoldPixels(4)(pixels), width, 1), 1, True), (width,), 2, balanced=True)
-    change = upsample(ascend(x, [fine], (1,), balanced=True), 3, 4, gain=0, name="change_head")
-    return keras.Model(pixels, AddChange()([pixels, keras.layers.Rescaling(0.25)(change)]), name="cleaner")
-
-
-def agreement(face: np.ndarray, restored: np.ndarray) -> float:
-    """The share of the cleaner's change to a face that the restorer made too. The face has at most `TILE` pixels.
+def verdict(pixels: np.ndarray, head: Head, restored: np.ndarray) -> bool | None:
+    """Whether a photo is noisy, by how far the restorer's change to a face agrees with the cleaner's. None if unclear.
 
     The cleaner takes some of a sharp photo's texture for noise, but the restorer knows what a face should look like.
     """
-    side = len(face)
-    ours = _cleaned_tile(face, crop.Square(0, 0, TILE))[:side, :side]
-    step, wanted = (each - face.astype(np.float32) for each in (ours, restored))
+    middle = head._replace(side=min(0.7 * head.side, TILE)).square
+    face = crop.cut(pixels, middle)
+    result = face.copy()
+    head._replace(centre=head.centre - middle[:2]).add(result, restored - head.cut(pixels, len(restored)))
+    ours = _cleaned_tile(face, crop.Square(0, 0, TILE))[: middle.side, : middle.side]
+    step, wanted = (each - face.astype(np.float32) for each in (ours, result))
     energy = float(np.mean(step**2))
-    return float(np.mean(step * wanted)) / energy if energy > _FAINT**2 else 0
+    agreement = float(np.mean(step * wanted)) / energy if energy > _FAINT**2 else 0
+    return agreement > 0 if abs(agreement) > _TELLING else None
 
 
-def cleaned(pixels: np.ndarray, agreement: float) -> np.ndarray:
+def cleaned(pixels: np.ndarray, verdict: bool | None) -> np.ndarray:
     """A photo without its noise and blocks. One that has none is returned itself.
 
-    Where a face's `agreement` settles nothing, the noise or the blocks must be plain to see.
+    Where a face's `verdict` settles nothing, the noise or the blocks must be plain to see.
     """
-    if agreement < -_TELLING or (agreement <= _TELLING and min(pixels.shape[:2]) < _THUMBNAIL):
+    if verdict is False or (verdict is None and min(pixels.shape[:2]) < _THUMBNAIL):
         return pixels
     height, width = pixels.shape[:2]
     tiles = [crop.Square(left, top, TILE) for top, left in product(_starts(height), _starts(width))]
     probes = [tiles[place] for place in np.unique(np.linspace(0, len(tiles) - 1, _PROBES).round().astype(int))]
     done = {tile: _cleaned_tile(pixels, tile) for tile in probes}
-    changes = [_change_by_patch(pixels[tile.overlap(pixels)[0]], done[tile]) for tile in probes]
+    changes = (_change_by_patch(pixels[tile.overlap(pixels)[0]], done[tile]) for tile in probes)
     # Noise is everywhere, but texture leaves some patches alone.
-    is_noisy = agreement > _TELLING or np.percentile(np.concatenate(changes), 25) > _PLAIN
+    is_noisy = verdict or np.percentile(np.concatenate(list(changes)), 25) > _PLAIN
     if not (is_noisy or _blockiness(pixels) > _BLOCKY):
         return pixels
     result = np.empty_like(pixels)
@@ -92,15 +82,4 @@ def _cleaned_tile(pixels: np.ndarray, tile: crop.Square) -> np.ndarray:
     # Mirrored past the photo's edge, since a repeated edge would have no noise in it.
     part = pixels[tile.overlap(pixels)[0]]
     padded = cv2.copyMakeBorder(part, 0, TILE - part.shape[0], 0, TILE - part.shape[1], cv2.BORDER_REFLECT)
-    return _pretrained()(padded[None])[0]
-
-
-@cache
-def _pretrained() -> Callable[[np.ndarray], np.ndarray]:
-    cleaner = presets.network("cleaner")
-    set_precision(cleaner, fastest_precision())
-
-    def clean(tiles: tf.Tensor) -> tf.Tensor:
-        return tf.saturate_cast(255 * cleaner(tf.cast(tiles, tf.float32) / 255) + 0.5, tf.uint8)
-
-    return traced(clean, tf.TensorSpec((1, TILE, TILE, 3), tf.uint8), fixed=cleaner.weights)
+    return litert.load("cleaner")(tile=padded[None])["cleaned"][0]

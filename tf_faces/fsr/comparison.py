@@ -7,13 +7,13 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tf_faces import metrics
 from tf_faces.datasets.cache import load_faces
 from tf_faces.fsr import networks
 from tf_faces.fsr.data import from_crops
 from tf_faces.fsr.degradations import PUBLISHED
 from tf_faces.fsr.model import MultiPriorFSR
-from tf_faces.resample import resize
+from tf_faces.models import metrics
+from tf_faces.models.resample import resize
 from tf_faces.training.comparison import Comparison, Result
 
 _SHOWN_OF_EACH = 3
@@ -29,6 +29,13 @@ class FSRComparison(Comparison):
         "fsr with the GAN": lambda: {"adversarial_weight": 0.005},
         "fsr": dict,
     }
+    paper_rows = {
+        "no parsing supervision": lambda: {"parsing_weight": 0.0, "adversarial_weight": 0.0},
+        "no attribute supervision": lambda: {"attribute_weight": 0.0, "adversarial_weight": 0.0},
+        "fsr with the GAN": dict,
+        "fsr": lambda: {"adversarial_weight": 0.0},
+    }
+    baseline = "bicubic", "Bic psnr"
 
     def __init__(self, path: Path, limit: int) -> None:
         faces = load_faces(path, "test", limit=limit)
@@ -36,7 +43,10 @@ class FSRComparison(Comparison):
         self.faces, self.columns = len(faces), [name for name in PUBLISHED for _ in faces[:_SHOWN_OF_EACH]]
         if not faces[0].example.attributes:
             print(f"{path}: has no attribute labels, so that ablation is left out", file=sys.stderr)
-            self.rows = {label: row for label, row in self.rows.items() if label != "no attribute supervision"}
+            self.rows, self.paper_rows = (
+                {label: row for label, row in rows.items() if label != "no attribute supervision"}
+                for rows in (self.rows, self.paper_rows)
+            )
 
     def untrained(self) -> dict[str, Result]:
         firsts = [batches[0] for batches in self.batches.values()]

@@ -10,12 +10,12 @@ from tf_faces.datasets.cache import FRAME, WIDE, Crop, fingerprint, load_faces
 from tf_faces.datasets.celeba import ATTRIBUTES
 from tf_faces.datasets.stream import Stream, branch, call_python, read_crop
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike
 from tf_faces.fsr import degradations, spoiling
-from tf_faces.layers import Tensors
+from tf_faces.models.resample import as_float
+from tf_faces.models.wiring import Tensors
 from tf_faces.portraits import data as portraits
 from tf_faces.priors import parser
-from tf_faces.resample import as_float
+from tf_faces.storage.files import PathLike
 
 DEGRADATIONS = (*degradations.PUBLISHED, "photo")
 MAP_SIZE = FRAME // 2

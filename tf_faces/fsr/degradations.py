@@ -8,8 +8,8 @@ import tensorflow as tf
 
 from tf_faces.datasets.stream import branch
 from tf_faces.fsr.networks import LARGEST, SIZE, TINY
-from tf_faces.metrics import quantised
-from tf_faces.resample import blurring_matrix, filtered, resizing_matrix
+from tf_faces.models.metrics import quantised
+from tf_faces.models.resample import blurring_matrix, filtered, resizing_matrix
 
 Degradation = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
 

@@ -2,14 +2,12 @@
 
 import tensorflow as tf
 
-from tf_faces.training.losses import example_mean, l1, rmse, shrunk_like
-
-DISTANCES = {"l1": l1, "rmse": rmse}
+from tf_faces.training.losses import example_mean, l1, shrunk_like
 
 
-def pixel_loss(face: tf.Tensor, output: tf.Tensor, distance: str = "l1") -> tf.Tensor:
+def pixel_loss(face: tf.Tensor, output: tf.Tensor) -> tf.Tensor:
     """Equation 1, for one stage's output, against the true face shrunk to that size."""
-    return DISTANCES[distance](shrunk_like(output, face), output)
+    return l1(shrunk_like(output, face), output)
 
 
 def attribute_loss(labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:

@@ -6,9 +6,11 @@ from typing import Any
 import keras
 
 from tf_faces.fsr import networks
+from tf_faces.fsr.terms import CoarseRMSE, RestoredRMSE
+from tf_faces.models.recipe import Recipe
 from tf_faces.portraits import critics
+from tf_faces.portraits.losses import Perceptual, PortraitHinge
 from tf_faces.portraits.recipe import large_recipe
-from tf_faces.training.adversarial import Recipe
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
 
@@ -35,7 +37,6 @@ def _small() -> dict[str, Any]:
         "attribute_weight": 0.005,
         "adversarial_weight": 0.0,
         "coarse_weight": 0.05,
-        "distance": "rmse",
     }
 
 
@@ -54,14 +55,13 @@ def _large() -> dict[str, Any]:
         "parsing_weight": 0.007,
         "attribute_weight": 0.0,
         "coarse_weight": 0.15,
-        "perceptual_weight": 3.8,
         "adversarial_weight": 3.0,
-        "distance": "rmse",
     }
 
 
+_RMSE = RestoredRMSE(), CoarseRMSE()
 RECIPES = {
     "paper": Recipe(_paper, _paper_optimizer, batch_size=16, steps=225_000, data_options={"degradation": "Bic"}),
-    "small": Recipe(_small, _small_optimizer, batch_size=32, steps=40_000, anneal=True),
-    "large": large_recipe(_large, steps=80_000),
+    "small": Recipe(_small, _small_optimizer, batch_size=32, steps=40_000, anneal=True, extra_terms=_RMSE),
+    "large": large_recipe(_large, 80_000, [*_RMSE, Perceptual(weight=3.8), PortraitHinge()]),
 }

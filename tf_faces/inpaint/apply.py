@@ -10,19 +10,19 @@ import cv2
 import numpy as np
 
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike
 from tf_faces.inpaint import glasses
-from tf_faces.inpaint.drawing import draw_faces, filler, frame_for
+from tf_faces.inpaint.drawing import draw_faces
 from tf_faces.inpaint.locate import faces_under
-from tf_faces.inpaint.model import CascadeGAN
 from tf_faces.inpaint.plain import plain_fill
 from tf_faces.photos import holes, io
 from tf_faces.photos.batch import Editor
-from tf_faces.photos.detect import find_faces, surest
+from tf_faces.photos.detect import FaceNumbers, chosen, find_faces, surest
 from tf_faces.photos.head import Head
 from tf_faces.photos.regions import REGIONS
-from tf_faces.priors.locator import face_of_crop
-from tf_faces.training.loading import resolve
+from tf_faces.priors.locating import face_of_crop
+from tf_faces.runtime.choosing import Models
+
+MODELS = Models({"tf_faces.inpaint.model:CascadeGAN": ("inpaint",)}, "inpaint")
 
 
 def fill(
@@ -30,24 +30,30 @@ def fill(
     mask: io.PhotoLike | None = None,
     *,
     region: str | None = None,
+    box: Sequence[int] | None = None,
     seed: int = 0,
-    model: CascadeGAN | PathLike | None = None,
+    model: Any = None,
     aligned: bool = False,
     min_face: float | None = None,
+    face: FaceNumbers = None,
 ) -> np.ndarray:
     """Fill a hole in a photo. Returns RGB uint8 pixels of the same size, and warns if some of it was on no face.
 
     Args:
         photo: A path, or an RGB uint8 array.
-        mask: A path or an array of the photo's size, white or transparent in the hole.
-        region: In place of a mask, the part of every face to fill, such as "eyes". With neither, the hole is
+        mask: A path or an array of the photo's size, white or transparent in the hole; or a copy of the photo
+            with the hole painted over.
+        region: In place of a mask, the part of every face to fill, such as "eyes".
+        box: In place of either, the hole's left, top, right and bottom, in pixels. With none of the three, the hole is
             where the photo itself is transparent.
         seed: 0 gives the likeliest fill, and each other number another plausible one.
         model: A `CascadeGAN`, a preset's name or a `.keras` file.
         aligned: The photo is one face crop, so skip detection.
         min_face: The smallest face to look for, in pixels. By default, 3% of the short side.
+        face: The number of the face to edit, or several, counted from 1 on the left. By default, all.
     """
-    return fill_photo(photo, mask, region=region, seed=seed, model=model, aligned=aligned, min_face=min_face).warned()
+    options: dict[str, Any] = {"model": model, "aligned": aligned, "min_face": min_face, "face": face}
+    return fill_photo(photo, mask, region=region, box=box, seed=seed, **options).warned()
 
 
 def fill_photo(
@@ -55,37 +61,42 @@ def fill_photo(
     mask: io.PhotoLike | None = None,
     *,
     region: str | None = None,
+    box: Sequence[int] | None = None,
     seed: int = 0,
-    model: CascadeGAN | PathLike | None = None,
+    model: Any = None,
     aligned: bool = False,
     min_face: float | None = None,
+    face: FaceNumbers = None,
 ) -> io.Edit:
     """`fill`, with the count of faces, the warning as `note`, and the alpha and profile that `io.write` keeps."""
-    if region is not None and mask is not None:
-        raise InputError("give a mask or a region, and not both")
+    if sum(each is not None for each in (mask, region, box)) > 1:
+        raise InputError("give a mask, a region or a box, and only one of them")
+    if face is not None and region is None:
+        raise InputError("--face (face=) chooses whose --region to fill; a mask or a box says where by itself")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"seed must be a whole number, 0 or more, got {seed!r}")
     if region not in (None, *REGIONS):
         raise InputError(f"no region named {region!r}; choose from {', '.join(REGIONS)}")
     photo = io.read(photo)
-    network, notes, untouched = _resolved(model, seed), [], 0
+    network, notes, untouched = MODELS.network(model), [], 0
     if region is None:
-        hole = holes.fitted(holes.erased(photo) if mask is None else holes.read(mask), photo)
+        hole = holes.in_box(box, photo) if box is not None else holes.fitted(holes.of(photo, mask), photo)
         pixels = plain_fill(photo.pixels, hole)
         faces = [face_of_crop(pixels, hole)] if aligned else faces_under(pixels, hole, min_face)
     else:
-        if aligned:
-            faces = [face_of_crop(photo.pixels)]
-        else:
-            faces = [face.landmarks for face in surest(find_faces(photo, min_face))]
+        every = (
+            [face_of_crop(photo.pixels)]
+            if aligned
+            else [each.landmarks for each in surest(find_faces(photo, min_face))]
+        )
+        faces = asked = chosen(every, [points[:, 0].mean() for points in every], face, photo.name)
         if region == "glasses":
-            hole, wearers = glasses.covered(photo.pixels, faces)
-            faces, untouched = wearers, len(faces) - len(wearers)
-            notes += [f"no glasses were found on {untouched}"] * bool(untouched)
+            hole, faces = glasses.covered(photo.pixels, asked)
+            notes += [f"no glasses were found on {len(asked) - len(faces)}"] * (len(faces) < len(asked))
         else:
             hole = region_of(region, photo, faces)
-        pixels = plain_fill(photo.pixels, hole) if faces else photo.pixels
-    frames = [frame_for(network, landmarks) for landmarks in faces]
-    if frames:
-        draw_faces(network, pixels, hole, faces, int(seed))
+        pixels, untouched = plain_fill(photo.pixels, hole) if faces else photo.pixels, len(every) - len(faces)
+    frames = draw_faces(network, pixels, hole, faces, int(seed))
     notes += [note] if hole.any() and (note := _note(hole, frames)) else []
     if photo.remainder is not None:  # A pixel that came out as it was would still tell something of what was erased.
         photo = replace(photo, remainder=photo.remainder * ~hole[..., None])
@@ -93,17 +104,9 @@ def fill_photo(
     return io.Edit(filled, len(frames) + untouched, untouched, "; ".join(notes))
 
 
-def editor(model: PathLike | None, seed: int, **options: Any) -> Editor:
-    """`fill_photo` for a batch, with the model loaded once."""
-    return partial(fill_photo, model=_resolved(model, seed), seed=seed, **options)
-
-
-def _resolved(model: CascadeGAN | PathLike | None, seed: int) -> CascadeGAN:
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"seed must be a whole number, 0 or more, got {seed!r}")
-    network = resolve(CascadeGAN, model)
-    filler(network, fixed=network is not model)  # The user cannot train a model that they only named.
-    return network
+def editor(**options: Any) -> Editor:
+    """`fill_photo` for a batch."""
+    return partial(fill_photo, **options)
 
 
 def region_of(name: str, photo: io.Photo, landmarks: Sequence[np.ndarray]) -> np.ndarray:

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tf_faces import metrics
 from tf_faces.datasets.cache import load_faces
 from tf_faces.inpaint import networks
 from tf_faces.inpaint.data import from_crops
 from tf_faces.inpaint.evaluate import by_telea
 from tf_faces.inpaint.masks import PUBLISHED
 from tf_faces.inpaint.model import CascadeGAN
-from tf_faces.layers import Tensors
+from tf_faces.models import metrics
+from tf_faces.models.wiring import Tensors
 from tf_faces.training.comparison import Comparison, Result
 
 _MASKS = ("M1", "M2", "M3", "M4")
@@ -37,6 +37,16 @@ class CascadeComparison(Comparison):
         "cascade, not dense": partial(_row, dense=False),
         "cascade": _row,
     }
+    paper_rows = {
+        "one stage, plain GAN": lambda: {"refiner": None, "adversary": "gan"},
+        "one stage, WGAN-GP": lambda: {"refiner": None},
+        "cascade, not dense": lambda: {
+            "coarse": networks.paper_coarse(dense=False),
+            "refiner": networks.paper_refiner(dense=False),
+        },
+        "cascade": dict,
+    }
+    baseline = "Telea", "M4 psnr"
 
     def __init__(self, path: Path, limit: int) -> None:
         faces = load_faces(path, "test", limit=limit)

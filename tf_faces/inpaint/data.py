@@ -9,13 +9,13 @@ from tf_faces.datasets import augment
 from tf_faces.datasets.cache import FRAME, Crop, fingerprint, load_faces
 from tf_faces.datasets.celebamask import CLASSES
 from tf_faces.datasets.stream import Stream, branch, read_crop
-from tf_faces.files import PathLike
 from tf_faces.inpaint import masks as kinds
-from tf_faces.layers import Tensors
+from tf_faces.models.resample import as_float
+from tf_faces.models.wiring import Tensors
 from tf_faces.photos.regions import EYES, EYES_TO_MOUTH
 from tf_faces.portraits import data as portraits
-from tf_faces.portraits.layers import SIZED_PARTS
-from tf_faces.resample import as_float
+from tf_faces.portraits.frame import SIZED_PARTS
+from tf_faces.storage.files import PathLike
 
 _LOOSE, _TOLD = 0.25, 0.3
 # The square root of each of `SIZED_PARTS`'s areas in a 64×64 map, over CelebAMask-HQ.

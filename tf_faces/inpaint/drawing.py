@@ -1,49 +1,45 @@
 """Drawing faces into a hole, so that they match the photo round it and no frame shows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
-import tensorflow as tf
 
 from tf_faces.inpaint import matching
-from tf_faces.inpaint.model import CascadeGAN
 from tf_faces.inpaint.plain import plain_fill
 from tf_faces.photos import crop
 from tf_faces.photos.frames import frame_of, views
 from tf_faces.photos.head import Head
 from tf_faces.photos.tone import keep_tone
-from tf_faces.portraits import network as portrait
-from tf_faces.portraits.layers import SIZED_PARTS
-from tf_faces.precision import fastest_precision
+from tf_faces.portraits import frame as portrait
+from tf_faces.portraits.frame import SIZED_PARTS
+from tf_faces.runtime.network import Network
 
 _FADE = 0.08  # Of a frame's side.
 _VARIETY = 0.7  # The spread of a seed's sizes. That of real faces is 0.5.
 _ZOOM, _SHIFT = 0.08, 0.015  # How far a seed moves a frame, as shares of its side.
 
 
-def frame_for(model: CascadeGAN, landmarks: np.ndarray) -> Head:
+def _frame(model: Network, landmarks: np.ndarray) -> Head:
     """The frame that the model was trained on."""
     return Head.portrait(landmarks, model.size) if model.size == portrait.SIZE else frame_of(landmarks)
 
 
-def filler(model: CascadeGAN, fixed: bool = False) -> Callable[..., np.ndarray]:
-    side = model.size
-    specs = tf.TensorSpec((None, side, side, 3), tf.uint8), tf.TensorSpec((None, side, side), tf.bool)
-    policy = fastest_precision() if side == portrait.SIZE else "float32"
-    return model.traced(_filled, *specs, tf.TensorSpec((None, len(SIZED_PARTS))), policy=policy, fixed=fixed)
-
-
-def draw_faces(model: CascadeGAN, pixels: np.ndarray, hole: np.ndarray, faces: Sequence[np.ndarray], seed: int) -> None:
-    """In place, on pixels whose hole has its `plain_fill`, which joins the photo's own detail at the hole's edge."""
+def draw_faces(
+    model: Network, pixels: np.ndarray, hole: np.ndarray, faces: Sequence[np.ndarray], seed: int
+) -> list[Head]:
+    """In place, on pixels whose hole has its `plain_fill`. Returns the frames that were drawn."""
+    if not faces:
+        return []
     side, random = model.size, np.random.default_rng(seed)
-    frames = [_varied(frame_for(model, landmarks), bool(seed) * random.uniform(-1, 1, 2)) for landmarks in faces]
+    frames = [_varied(_frame(model, landmarks), bool(seed) * random.uniform(-1, 1, 2)) for landmarks in faces]
     fade, drawn, fills = crop.vignette(side, _FADE * side), pixels.copy(), []
     for frame in frames:
         (face,), (mask,) = views(pixels, hole, [frame], side)
         sizes = bool(seed) * random.normal(0, _VARIETY, (1, len(SIZED_PARTS))).clip(-1.2, 1.2).astype(np.float32)
         mirror = np.s_[:, :: (-1) ** seed]
-        filled = filler(model)(face[mirror][None], mask[mirror][None], sizes)[0][mirror]
+        given = {"face": face[mirror][None] / np.float32(255), "mask": mask[mirror][None, ..., None], "sizes": sizes}
+        filled = model(**given)["filled"][0][mirror]
         change = keep_tone(face, 255 * filled - face)
         fills.append(face + change)
         frame.add(drawn, change * frame.share(frames, side, fade))
@@ -59,6 +55,7 @@ def draw_faces(model: CascadeGAN, pixels: np.ndarray, hole: np.ndarray, faces: S
             matching.sharpen(pixels, hole, head, heads, round(side * head.side / frame.side))
         if head.side > portrait.SIZE:
             matching.add_grain(pixels, hole, head, random)
+    return frames
 
 
 def _varied(frame: Head, draws: np.ndarray) -> Head:
@@ -66,10 +63,6 @@ def _varied(frame: Head, draws: np.ndarray) -> Head:
     if not draws.any():
         return frame
     return Head(frame.place(np.array([0.5, 0.5 + _SHIFT * draws[0]])), frame.side * (1 + _ZOOM * draws[1]), frame.tilt)
-
-
-def _filled(model: CascadeGAN, faces: tf.Tensor, masks: tf.Tensor, sizes: tf.Tensor) -> tf.Tensor:
-    return model({"face": faces, "mask": masks, "sizes": sizes})
 
 
 def _beyond(hole: np.ndarray, frames: Sequence[Head], fade: np.ndarray) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 
 from tf_faces.datasets.celebamask import CLASSES
 from tf_faces.photos.head import Head
-from tf_faces.portraits import pretrained
-from tf_faces.portraits.network import SIZE
+from tf_faces.portraits import restorer
+from tf_faces.portraits.frame import SIZE
 
 # Lengths are in pixels of a portrait.
 _LEAST_AREA = 500
@@ -30,7 +30,7 @@ def covered(pixels: np.ndarray, faces: Sequence[np.ndarray]) -> tuple[np.ndarray
 
 
 def _mask(face: np.ndarray, eyes: np.ndarray) -> np.ndarray:
-    logits = pretrained.parse(face[None])[0]
+    logits = restorer.parse(face[None])[0]
     shares = np.exp(logits - logits.max(axis=-1, keepdims=True))
     shares /= shares.sum(axis=-1, keepdims=True)
     glasses, skin = (cv2.resize(shares[..., CLASSES.index(name)], (SIZE, SIZE)) for name in ("glasses", "skin"))

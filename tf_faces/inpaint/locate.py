@@ -14,7 +14,7 @@ from tf_faces.photos.detect import LENIENT, Face, any_way_up, smallest_face
 from tf_faces.photos.frames import frame_of
 from tf_faces.photos.head import Head
 from tf_faces.photos.regions import EYES, EYES_TO_MOUTH, REGIONS
-from tf_faces.priors import locator
+from tf_faces.priors import locating
 
 _SURE = 0.99
 _HIDDEN = 0.15  # With this share of its features in the hole, MTCNN may doubt or misplace a face.
@@ -34,16 +34,18 @@ def faces_under(pixels: np.ndarray, hole: np.ndarray, min_face: float | None) ->
     frames = list(map(frame_of, clear))
     boxes = [box for box in _patches(hole, min_face / 3) if not any(_holds(frame, box) for frame in frames)]
     guesses = [frame_of(face.landmarks) for face in seen] + [guess for box in boxes for guess in _guesses(box)]
-    sightings = locator.follow(
+    candidates = locating.follow(
         pixels,
         hole,
         [guess for guess in guesses if _is_new(guess, [frame for frame in frames if not _is_part(frame, guess)])],
     )
-    best = max((sighting.logit for sighting in sightings), default=0)
+    best = max((candidate.logit for candidate in candidates), default=0)
     if not sure and best < _TURNED_LOGIT:
         turned = [guess for box in boxes[:2] for turns in (1, 2, 3) for guess in _guesses(box, turns)]
-        sightings = [each for each in locator.follow(pixels, hole, turned) if each.logit > _TURNED_LOGIT] or sightings
-    likely = [sighting.landmarks for sighting in sightings if sighting.logit > _LEAST_LOGIT]
+        candidates = [
+            each for each in locating.follow(pixels, hole, turned) if each.logit > _TURNED_LOGIT
+        ] or candidates
+    likely = [candidate.landmarks for candidate in candidates if candidate.logit > _LEAST_LOGIT]
     # MTCNN can be sure of a tiny face in a lens or an eye of the real one.
     found = [
         points for points in clear if not any(_is_part(frame_of(points), whole) for whole in map(frame_of, likely))

@@ -1,11 +1,11 @@
-"""WGAN-GP, the local critic's window, and the terms that `small` adds. Losses are one value per example."""
+"""WGAN-GP, and the local critic's window. Losses are one value per example."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
 import tensorflow as tf
 
-from tf_faces.training.losses import example_mean, input_gradient, rmse
+from tf_faces.training.losses import example_mean, input_gradient
 
 
 def gradient_penalty(
@@ -39,13 +39,3 @@ def window_on(mask: tf.Tensor, side: int) -> Callable[[tf.Tensor], tf.Tensor]:
         return pictures
 
     return cut
-
-
-def feature_loss(target: Mapping[str, tf.Tensor], output: Mapping[str, tf.Tensor]) -> tf.Tensor:
-    """Not in the paper: the mean absolute difference of a pretrained network's maps."""
-    return tf.add_n([example_mean(tf.abs(target[name] - output[name])) for name in target]) / len(target)
-
-
-def outline_loss(real: tf.Tensor, filled: tf.Tensor) -> tf.Tensor:
-    """Not in the paper: the root-mean-square error at a quarter of the size, which leaves fine detail free."""
-    return rmse(tf.nn.avg_pool2d(real, 4, 4, "VALID"), tf.nn.avg_pool2d(filled, 4, 4, "VALID"))

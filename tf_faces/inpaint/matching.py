@@ -8,8 +8,8 @@ import numpy as np
 from tf_faces.photos import crop
 from tf_faces.photos.head import Head
 from tf_faces.photos.tone import keep_tone
-from tf_faces.portraits import pretrained
-from tf_faces.portraits.network import SIZE
+from tf_faces.portraits import restorer
+from tf_faces.portraits.frame import SIZE
 
 _DETAIL = 1.0  # A fill is invented anyway.
 _SOFTNESS = 0.75  # A network resolves about this share of the pixels that it draws.
@@ -26,7 +26,7 @@ def sharpen(pixels: np.ndarray, hole: np.ndarray, head: Head, heads: Sequence[He
     face, outside = head.cut(pixels, SIZE), head.cut(255 * hole.view(np.uint8), SIZE) < 16
     side = min(round(_SOFTNESS * drawn_side), SIZE)
     soft = crop.resize(crop.resize(face, side, side), SIZE, SIZE).astype(np.float32)
-    detail = pretrained.restore(soft[None].astype(np.uint8), _DETAIL)[0] - soft
+    detail = restorer.restore(soft[None].astype(np.uint8), _DETAIL)[0] - soft
     share = head.share(heads, SIZE, crop.vignette(SIZE, SIZE / 10))
     true, made = (np.sum(np.square(each) * share * outside[..., None]) + SIZE for each in (face - soft, detail))
     change = soft + min(np.sqrt(true / made), _MOST_GAIN) * detail - face

@@ -7,10 +7,13 @@ import keras
 
 from tf_faces.inpaint import networks
 from tf_faces.inpaint.masks import PUBLISHED
+from tf_faces.inpaint.terms import EncoderFeatures, Outline, Squared
+from tf_faces.models.recipe import Recipe
 from tf_faces.portraits import critics
+from tf_faces.portraits.losses import Perceptual, PortraitHinge
 from tf_faces.portraits.pretrained import from_restorer
 from tf_faces.portraits.recipe import large_recipe
-from tf_faces.training.adversarial import Recipe
+from tf_faces.training.losses import Sharpness
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
 
@@ -34,11 +37,7 @@ def _small() -> dict[str, Any]:
         "local_critic": networks.small_critic(networks.WINDOW),
         "global_critic": networks.small_critic(networks.SIZE),
         "pixel_weight": 0.4,
-        "squared_weight": 1.3,
-        "outline_weight": 1.5,
         "adversarial_weight": 1.2e-3,
-        "feature_weight": 0.12,
-        "sharpness_weight": 2.0,
         "critic_steps": 1,
     }
 
@@ -55,17 +54,15 @@ def _large() -> dict[str, Any]:
         "refiner": partial(from_restorer, networks.large_refiner),
         "local_critic": partial(critics.pixel_critic),
         "global_critic": partial(critics.feature_critic),
-        "adversary": "hinge",
         "critic_steps": 1,
         "pixel_weight": 0.0,
-        "squared_weight": 1.0,
-        "perceptual_weight": 0.7,
         "adversarial_weight": 0.3,
     }
 
 
+_SMALL_TERMS = Squared(1.3), Outline(1.5), EncoderFeatures(0.12), Sharpness(2.0)
 RECIPES = {
     "paper": Recipe(_paper, _paper_optimizer, batch_size=16, steps=500_000, data_options={"masks": list(PUBLISHED)}),
-    "small": Recipe(_small, _small_optimizer, batch_size=32, steps=20_000, anneal=True),
-    "large": large_recipe(_large, steps=40_000),
+    "small": Recipe(_small, _small_optimizer, batch_size=32, steps=20_000, anneal=True, extra_terms=_SMALL_TERMS),
+    "large": large_recipe(_large, 40_000, [Squared(1.0), Perceptual(0.7), PortraitHinge()]),
 }

@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,18 +14,21 @@ from tf_faces.errors import InputError
 from tf_faces.photos import io
 from tf_faces.photos.io import FORMATS, file_format, list_photos
 from tf_faces.photos.metadata import MARK, mark_of
+from tf_faces.runtime.startup import CORES
 
 Outcome = str | InputError
 Editor = Callable[[io.Photo], io.Edit]
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-WORKERS = min(_CORES + 1, 4)  # Each network takes one photo at a time, so more would only wait.
+WORKERS = min(CORES + 1, 8)
 _PIXELS_AT_ONCE = 50_000_000
 
 
 def plan(
-    inputs: Sequence[Path], destination: str, also_read: Sequence[Path] = (), recursive: bool = False
+    inputs: Sequence[Path], destination: str, also_read: Sequence[Path] = (), recursive: bool = False, suffix: str = ""
 ) -> dict[Path, Path]:
-    """Each photo's output. Refuses a plan that would overwrite an input or put two results in one file."""
+    """Each photo's output. Refuses a plan that would overwrite an input or put two results in one file.
+
+    In a folder, a result has its photo's name, and then `suffix`.
+    """
     out = Path(destination)
     names_a_folder = out.is_dir() or destination.endswith(("/", os.sep))
     if len(inputs) == 1 and not inputs[0].is_dir() and not names_a_folder:
@@ -36,7 +39,11 @@ def plan(
     else:
         photos = (pair for given in inputs for pair in _photos(given, out, recursive))
         others = {path.resolve() for path in also_read}
-        targets = {photo: io.writable(to) for photo, to in photos if not others or photo.resolve() not in others}
+        targets = {
+            photo: io.writable(to.with_name(to.name + suffix))
+            for photo, to in photos
+            if not others or photo.resolve() not in others
+        }
 
     # Compared as macOS and Windows compare names, so that the results can be copied anywhere.
     claimed: dict[str, Path] = {}
@@ -57,20 +64,19 @@ def sub_folders(inputs: Sequence[Path], destination: str) -> list[Path]:
     return [each for each in inner if not each.name.startswith(".") and each.resolve() != Path(destination).resolve()]
 
 
-def check_replaceable(targets: Iterable[Path]) -> None:
-    """Refuses to replace any file but an earlier result."""
-    if foreign := [target for target in targets if target.exists() and not mark_of(target)]:
+def check_replaceable(sources: Mapping[Path, Path | None]) -> None:
+    """Refuses to replace any file but an earlier result. `sources` has, by target, the photo that it must be of.
+
+    That is checked since scanners and cameras use the same names again.
+    """
+    marks = {target: mark_of(target) for target in sources if target.exists()}
+    remedy = "give -o another place, or --overwrite"
+    if foreign := [target for target, mark in marks.items() if not mark]:
         more = f", nor are {len(foreign) - 1} more" if foreign[1:] else ""
-        raise InputError(f"{foreign[0]}: exists, and is no result of ours{more}; give -o another place, or --overwrite")
-
-
-def check_same_sources(targets: Mapping[Path, Path]) -> None:
-    """Refuses to replace another photo's result, since scanners and cameras use the same names again."""
-    for source, target in targets.items():
-        if target.exists() and not mark_of(target).startswith(f"{MARK} ({_origin(source)}"):
-            raise InputError(
-                f"{target}: is the result of another photo than {source}; give -o another place, or --overwrite"
-            )
+        raise InputError(f"{foreign[0]}: exists, and is no result of ours{more}; {remedy}")
+    for target, mark in marks.items():
+        if (source := sources[target]) and not mark.startswith(f"{MARK} ({_origin(source)}"):
+            raise InputError(f"{target}: is the result of another photo than {source}; {remedy}")
 
 
 def edit_each(
@@ -82,7 +88,7 @@ def edit_each(
 ) -> Iterator[Outcome]:
     """Edit and write each photo, and yield in order what became of it. One that fails does not stop the rest.
 
-    The editor is loaded once a photo has been read, so that a wrong name does not wait for TensorFlow. It is told
+    The editor is loaded once a photo has been read, so that a wrong name does not wait for it. It is told
     whether the photos are enough to keep every core busy by themselves. `scale` is the most that it enlarges by.
     `job` describes the edit. If it `resumes`, a photo that has that job's result already is not done again.
     """
@@ -103,7 +109,7 @@ def edit_each(
                 yield pending.popleft()[0].result()
             if editor is None:
                 steadily_at_once = min(WORKERS, len(targets) // 4, _PIXELS_AT_ONCE // pixels // 2)
-                editor = load_editor(steadily_at_once >= _CORES)
+                editor = load_editor(steadily_at_once >= CORES)
                 pixels = _PIXELS_AT_ONCE  # The first goes alone, since it builds the networks.
             pending.append((pool.submit(_edited, editor, photo, target, mark), pixels))
             del photo
@@ -147,8 +153,7 @@ def _edited(editor: Editor, photo: io.Photo, target: Path, mark: str) -> Outcome
         if isinstance(error, MemoryError) or re.search("Insufficient memory|bad_alloc|OOM when", str(error)):
             return io.out_of_memory(photo.name)
         raise
-    count = f"{edit.faces - edit.untouched} of " * bool(edit.untouched) + f"{edit.faces} face{'s' * (edit.faces != 1)}"
-    return f"{photo.name} -> {target}: {count}" + f" ({edit.note})" * bool(edit.note)
+    return f"{photo.name} -> {target}: {edit.summary}"
 
 
 def _photos(given: Path, out: Path, recursive: bool) -> list[tuple[Path, Path]]:

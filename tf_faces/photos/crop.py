@@ -66,7 +66,7 @@ def is_grey(pixels: np.ndarray) -> bool:
     return np.array_equal(pixels[..., 0], pixels[..., 1]) and np.array_equal(pixels[..., 1], pixels[..., 2])
 
 
-def bleed(pixels: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+def dilate_colours(pixels: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """Spread visible colours two pixels into the transparent part, so that what hides there makes no halo."""
     visible = (alpha > 0).astype(np.uint8)
     sums, counts = (

@@ -7,6 +7,8 @@ face under 20 pixels. This one runs the same networks with every scale of every 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Integral
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -14,8 +16,10 @@ import numpy as np
 from tf_faces.errors import InputError, NoFaceError
 from tf_faces.photos.crop import Square
 from tf_faces.photos.io import Photo
-from tf_faces.photos.mtcnn_networks import network
+from tf_faces.runtime import litert
 
+Item = TypeVar("Item")
+FaceNumbers = int | Sequence[int] | None
 SMALLEST_FACE = 8
 DEFAULT_FACE_SHARE = 0.03
 FRAME_PER_BOX = 1.44
@@ -84,7 +88,7 @@ def find_faces(
     MTCNN is unsure of a tiny, noisy face. Given `enhance`, which gives it sharpened, it gets a second look at each.
     """
     smallest = smallest_face(photo.pixels, min_face)
-    turns, faces = any_way_up(photo.pixels, smallest)
+    turns, faces = photo.remembered(("faces", smallest), lambda: any_way_up(photo.pixels, smallest))
     # Beside a large face, the photo is sharp enough for a small one to be plain. A doubtful one is a speck.
     if any(face.size > 2 * _TINY_FACE and face.confidence > _SURE for face in faces):
         faces = [face for face in faces if face.size > _TINY_FACE or _holds_up(face, enhance)]
@@ -152,6 +156,18 @@ def surest(faces: Sequence[Face]) -> list[Face]:
     """For edits that do harm to what is not a face: those of which MTCNN is 90% sure, or else the likeliest."""
     bar = min(_SURE, max(face.confidence for face in faces))
     return [face for face in faces if face.confidence >= bar]
+
+
+def chosen(items: Sequence[Item], across: Sequence[float], numbers: FaceNumbers, name: str) -> list[Item]:
+    """The items whose faces have these numbers, counted from the left by their places `across`. None is all."""
+    if numbers is None:
+        return list(items)
+    wanted = list(numbers) if isinstance(numbers, Sequence) else [numbers]
+    if not wanted or not all(isinstance(each, Integral) and 1 <= int(each) <= len(items) for each in wanted):
+        count = f"{len(items)} face{'s' * (len(items) != 1)}"
+        raise InputError(f"{name}: has {count}, numbered from 1 on the left; --face (face=) cannot be {numbers!r}")
+    ranks = np.argsort(np.argsort(across, stable=True)) + 1
+    return [item for item, rank in zip(items, ranks, strict=True) if rank in wanted]
 
 
 def _holds_up(face: Face, enhance: Callable[[Face], np.ndarray] | None) -> bool:
@@ -243,7 +259,7 @@ def _scan(levels: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
     sheet, places = _packed(levels)
     band = max(_CELL, _BAND_PIXELS // sheet.shape[1] // _STRIDE * _STRIDE)  # Bands bound the memory.
     overlap = _CELL - _STRIDE
-    bands = [network("pnet")(sheet[None, top : top + band + overlap]) for top in range(0, len(sheet) - overlap, band)]
+    bands = [_stage("pnet", sheet[None, top : top + band + overlap]) for top in range(0, len(sheet) - overlap, band)]
     shifts, scores = (np.concatenate(parts, axis=1)[0] for parts in zip(*bands, strict=True))
     windows = [
         np.s_[
@@ -282,12 +298,17 @@ def _inspect(
     results = []
     for start in range(0, max(1, len(jobs)), _PATCHES_PER_CALL):
         patches = [pyramid.patch(box, side) for pyramid, box in jobs[start : start + _PATCHES_PER_CALL]]
-        # Few batch sizes, since oneDNN builds and keeps a kernel for each.
-        batch = np.zeros((_rounded_up(max(1, len(patches)), 4 if len(patches) < 64 else 16), side, side, 3), np.uint8)
+        batch = np.zeros((max(1, len(patches)), side, side, 3), np.uint8)
         batch[: len(patches)] = np.reshape(patches, (-1, side, side, 3))
-        results.append([output[: len(patches)] for output in network(name)(batch)])
+        results.append([output[: len(patches)] for output in _stage(name, batch)])
     ends = np.cumsum([len(own) for own in boxes])[:-1]
     return list(zip(*(np.split(np.concatenate(parts), ends) for parts in zip(*results, strict=True)), strict=True))
+
+
+def _stage(name: str, pixels: np.ndarray) -> list[np.ndarray]:
+    """A network's box shifts, any landmarks, and its scores."""
+    outputs = litert.load(name)(pixels=pixels)
+    return [*(outputs[key] for key in ("shifts", "points") if key in outputs), outputs["score"][..., 0]]
 
 
 def _rounded_up(count: int, step: int) -> int:

@@ -1,6 +1,8 @@
 """From a mask as someone made it to the hole that they meant."""
 
 import os
+from collections.abc import Sequence
+from numbers import Integral
 
 import cv2
 import numpy as np
@@ -10,12 +12,76 @@ from tf_faces.photos import io
 
 OPAQUE = 250  # A soft eraser leaves a wide, nearly opaque rim.
 _SPECKLE = 24  # What JPEG makes of black.
+_LEAST_TONES = 0.02  # The share of mid-tones under which a picture is plainly a mask.
 _CONVENTION = "paint the hole white on black, or erase it to transparency"
+
+
+def of(photo: io.Photo, mask: io.PhotoLike | None) -> np.ndarray:
+    """The hole that a mask marks, or the paint on a copy of the photo. With neither, the photo's own transparency."""
+    if mask is None:
+        return erased(photo)
+    picture = _picture(mask)
+    return _paint_on(picture, photo) if _is_copy(picture, photo) else read(picture)
+
+
+def checked(mask: io.PhotoLike) -> io.Photo:
+    """A mask for a whole batch, read once. One that can be no painted copy is refused now if it marks no hole."""
+    picture = _picture(mask)
+    if _share_between(picture.pixels[..., 1]) < _LEAST_TONES:
+        read(picture)
+    return picture
+
+
+def in_box(box: Sequence[int], photo: io.Photo) -> np.ndarray:
+    """The part of a box of left, top, right and bottom that lies on the photo."""
+    hole = np.zeros(photo.pixels.shape[:2], bool)
+    if np.shape(box) != (4,) or not all(isinstance(edge, Integral) for edge in box):
+        raise InputError(f"a box is four whole numbers: left, top, right and bottom; got {box!r}")
+    left, top, right, bottom = np.clip(box, 0, None)
+    hole[top:bottom, left:right] = True
+    if not hole.any() or hole.all():
+        size, share = "×".join(map(str, hole.shape[::-1])), "all" if hole.any() else "none"
+        raise InputError(f"{photo.name}: the box covers {share} of this {size} photo; give left,top,right,bottom")
+    return hole
+
+
+def _picture(mask: io.PhotoLike) -> io.Photo:
+    return io.read(mask) if isinstance(mask, str | os.PathLike | io.Photo) else _from_array(np.asarray(mask))
+
+
+def _is_copy(picture: io.Photo, photo: io.Photo) -> bool:
+    """Judged by its mid-tones, since a mask's black may well match a dark photo's."""
+    if picture.pixels.shape != photo.pixels.shape or (
+        picture.alpha is not None and photo.alpha is None and picture.alpha.min() < OPAQUE
+    ):
+        return False
+    step = 1 + max(photo.pixels.shape) // 500
+    copy, own = (each.pixels[::step, ::step].astype(int) for each in (picture, photo))
+    tones = (copy.max(axis=-1) > _SPECKLE) & (copy.min(axis=-1) < 255 - _SPECKLE)
+    is_same = np.abs(copy - own).max(axis=-1) < _SPECKLE // 2
+    return bool(np.mean(tones & is_same) > max(_LEAST_TONES, tones.mean() / 3))
+
+
+def _paint_on(copy: io.Photo, photo: io.Photo) -> np.ndarray:
+    """Saving as a JPEG changes edges a little all over, so paint is what reaches from a patch that changed a lot."""
+    change = np.maximum.reduce(cv2.split(cv2.absdiff(copy.pixels, photo.pixels)))
+    noise = int(np.percentile(change[::4, ::4], 60))
+    faint = change > 2 * noise + _SPECKLE // 3
+    plain = cv2.blur(change, (3, 3)) > 4 * noise + _SPECKLE
+    _, patches = cv2.connectedComponents(faint.view(np.uint8))
+    hole = np.isin(patches, np.unique(patches[plain & faint]))
+    if not hole.any():
+        raise InputError(f"{copy.name}: is the photo with no paint on it; paint over what is to be filled")
+    # Where the photo had the paint's own colour, nothing changed. So the paint's flat colour near the rest counts too.
+    colour = np.median(copy.pixels[hole], axis=0)
+    is_paint = cv2.inRange(copy.pixels, colour - 2 - 2 * noise, colour + 2 + 2 * noise) > 0
+    gaps = cv2.morphologyEx(hole.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5 + min(hole.shape) // 20,) * 2, np.uint8))
+    return hole | (is_paint & (gaps > 0))
 
 
 def read(mask: io.PhotoLike) -> np.ndarray:
     """A mask's hole, as booleans. An array may be grey, RGB or RGBA, of any type."""
-    picture = io.read(mask) if isinstance(mask, str | os.PathLike | io.Photo) else _from_array(np.asarray(mask))
+    picture = _picture(mask)
     hole = _marked(picture)
     if not hole.any():
         raise InputError(f"{picture.name}: marks nothing to fill; {_CONVENTION}")

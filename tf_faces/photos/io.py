@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from importlib import import_module
@@ -16,9 +16,9 @@ from PIL import Image, ImageCms, IptcImagePlugin, JpegImagePlugin
 from PIL.ExifTags import Base
 
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike, replacing
 from tf_faces.photos import deep
 from tf_faces.photos.metadata import MARK, Metadata, tiff_tags
+from tf_faces.storage.files import PathLike, replacing
 
 # The two packages are one library, but only the first has an encoder, which is under the GPL. So it is an extra.
 WRITES_HEIC = find_spec("pillow_heif") is not None
@@ -50,6 +50,7 @@ _SAVE_OPTIONS: dict[str, dict[str, object]] = {
     "WEBP": {"lossless": True, "exact": True, "method": 0},
 }
 _WITHOUT_ALPHA = {"BMP", "JPEG"}
+_FRAME_MILLISECONDS = 160
 _END_OF_JPEG = b"\xff\xd9"
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -76,6 +77,14 @@ class Photo:
     grey: bool = False
     metadata: Metadata = field(default_factory=Metadata)
     remainder: np.ndarray | None = None
+    later_frames: Sequence[np.ndarray] = ()  # Of an animation that is to be written.
+    _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def remembered(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        """What was worked out from this photo before, so that another edit of it need not find its faces again."""
+        if key not in self._memo:
+            self._memo[key] = make()
+        return self._memo[key]
 
     def redrawn(self, pixels: np.ndarray, alpha: np.ndarray | None, factor: float = 1) -> "Photo":
         """With other pixels, `factor` times as many a side. Only those that are as they were keep their remainder."""
@@ -93,6 +102,12 @@ class Edit(NamedTuple):
     faces: int
     untouched: int = 0
     note: str = ""
+
+    @property
+    def summary(self) -> str:
+        """Such as "1 of 2 faces (1 needed no restoring)"."""
+        changed = f"{self.faces - self.untouched} of " * bool(self.untouched)
+        return f"{changed}{self.faces} face{'s' * (self.faces != 1)}" + f" ({self.note})" * bool(self.note)
 
     def warned(self) -> np.ndarray:
         """The pixels alone, with any note as a warning to the caller's caller."""
@@ -247,6 +262,11 @@ def file_format(path: Path) -> str:
     return FORMATS[path.suffix.lower()]
 
 
+def check_animated(path: Path) -> None:
+    if file_format(path) not in ("GIF", "WEBP"):
+        raise InputError(f"{path}: cannot hold an animation; end it with .gif or .webp")
+
+
 def writable(path: Path) -> Path:
     """The name that a result takes from its photo: the same, or with `.jpg` added if that format cannot be written."""
     is_written = WRITES_HEIC or FORMATS.get(path.suffix.lower()) != "HEIF"
@@ -260,6 +280,8 @@ def write(photo: Photo, path: PathLike, mark: str = MARK) -> None:
     alpha = photo.alpha if photo.alpha is not None and photo.alpha.min() < 255 else None
     if alpha is not None and kind in _WITHOUT_ALPHA:
         raise InputError(f"{path}: {kind} cannot hold the transparency of {photo.name}; write a .png")
+    if photo.later_frames:
+        check_animated(path)
     try:
         with replacing(path) as scratch:
             if photo.remainder is not None and kind in deep.FORMATS:
@@ -290,8 +312,11 @@ def _samples(photo: Photo, alpha: np.ndarray | None) -> np.ndarray:
 
 def _options(photo: Photo, kind: str, mark: str) -> dict[str, Any]:
     options = dict((kind == "JPEG" and photo.metadata.jpeg) or _SAVE_OPTIONS.get(kind, {}))
-    if kind == "WEBP" and photo.metadata.is_lossy_webp:
+    if kind == "WEBP" and (photo.metadata.is_lossy_webp or photo.later_frames):
         options = {"quality": 90}
+    if photo.later_frames:
+        frames = [_image(replace(photo, pixels=pixels), None) for pixels in photo.later_frames]
+        options |= {"save_all": True, "append_images": frames, "duration": _FRAME_MILLISECONDS, "loop": 0}
     # A compressed TIFF can have no EXIF block, so its dates lie beside its other tags, as in TIFF/EP.
     own: dict[str, Any] = {"GIF": {"comment": mark}, "TIFF": {"tiffinfo": photo.metadata.tags(mark)}}
     options |= own.get(kind) or {"exif": photo.metadata.exif(mark).tobytes()}

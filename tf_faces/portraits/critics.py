@@ -3,8 +3,9 @@
 import keras
 from keras import KerasTensor, layers
 
-from tf_faces.layers import FoldPixels, call_by_name, conv, named_inputs
-from tf_faces.portraits.network import SIZE
+from tf_faces.models.layers import FoldPixels, conv
+from tf_faces.models.wiring import call_by_name, named_inputs
+from tf_faces.portraits.frame import SIZE
 from tf_faces.priors import dino
 
 

@@ -13,13 +13,13 @@ from tf_faces.datasets import augment
 from tf_faces.datasets.cache import FRAME, Crop
 from tf_faces.datasets.stream import branch, read_crop
 from tf_faces.errors import InputError, NoFaceError
-from tf_faces.files import replacing
-from tf_faces.layers import Tensors
+from tf_faces.models.resample import as_float
+from tf_faces.models.wiring import Tensors
 from tf_faces.photos import io
 from tf_faces.photos.head import Head
-from tf_faces.portraits import pretrained
-from tf_faces.portraits.network import MAP_SIZE, SIZE
-from tf_faces.resample import as_float
+from tf_faces.portraits import restorer
+from tf_faces.portraits.frame import MAP_SIZE, SIZE
+from tf_faces.storage.files import replacing
 
 SMALLEST = 200  # The side of a head in its photo. A network learns to be as soft as its targets.
 _SOFT, _SHARP = 0.34, 0.44
@@ -52,7 +52,7 @@ def table(faces: Sequence[Crop]) -> Tensors:
         with replacing(Path(file)) as scratch:
             Image.fromarray(pixels).save(scratch, quality=98, subsampling=0)
         with replacing(Path(parsing_file)) as scratch:
-            Image.fromarray(pretrained.parse(pixels[None])[0].argmax(-1).astype(np.uint8)).save(scratch)
+            Image.fromarray(restorer.parse(pixels[None])[0].argmax(-1).astype(np.uint8)).save(scratch)
     portraits, maps = zip(*files, strict=True)
     landmarks = np.array([_head(face).locate(_landmarks(face)) for face in faces], np.float32)
     return {"file": tf.constant(portraits), "parsing_file": tf.constant(maps), "landmarks": tf.constant(landmarks)}

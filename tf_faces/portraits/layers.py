@@ -7,11 +7,11 @@ import numpy as np
 import tensorflow as tf
 from keras import KerasTensor
 
-from tf_faces.layers import Tensors
+from tf_faces.models.wiring import Tensors
+from tf_faces.portraits.frame import SIZED_PARTS
 
 TASKS = ("restore", "fill", "age")
 AGE_KNOTS = np.array([0, 5, 12, 20, 30, 40, 50, 60, 70, 85], np.float32)
-SIZED_PARTS = ("nose", "eyes", "brows", "mouth", "lips")
 _CONDITIONS = 32
 _DETAIL_GAIN, _NOISE = 24, 0.05
 

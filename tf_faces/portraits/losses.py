@@ -12,8 +12,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_faces.layers import call_by_name
-from tf_faces.portraits.network import SIZE
+from tf_faces.errors import InputError
+from tf_faces.models.terms import LossTerm, Step
+from tf_faces.models.wiring import Tensors, call_by_name
+from tf_faces.portraits.frame import SIZE
 from tf_faces.priors import dino, vgg
 from tf_faces.training.losses import example_mean, input_gradient
 
@@ -23,10 +25,46 @@ _VGG_LAYERS = ("conv1_2", "conv2_2", "conv3_3", "conv4_3")
 _VGG_SHARE = 0.7  # Of the perceptual term. The rest is DINOv2's.
 
 
-def loss_networks(perceptual: bool, critics: bool) -> dict[str, Callable[[], keras.Model]]:
-    """What `Judges` will ask for."""
-    wanted = {"dino": dino.features} if perceptual or critics else {}
-    return wanted | ({"vgg": partial(vgg.features, "imagenet", _VGG_LAYERS)} if perceptual else {})
+def _of_detail(step: Step) -> tf.Tensor | float:
+    """The factor on these terms at each detail. It starts slowly, since a little of them already sharpens a face."""
+    detail = step.batch.get("detail", 1.0)
+    return detail / (1 + 2.7 * (1 - detail))
+
+
+def _feature_losses(step: Step) -> "FeatureLosses":
+    where = step.batch.get("mask", 1.0)
+    return step.shared("features", lambda: FeatureLosses(step.model.loss_network, step.truth, step.result, where))
+
+
+class Perceptual(LossTerm):
+    """The distance from the real face in VGG-16's and DINOv2's features."""
+
+    name = "perceptual"
+
+    def __call__(self, step: Step) -> tf.Tensor:
+        return _of_detail(step) * _feature_losses(step).perceptual()
+
+    def networks(self, model: Any) -> dict[str, Callable[[], keras.Model]]:
+        return {"dino": dino.features, "vgg": partial(vgg.features, "imagenet", _VGG_LAYERS)}
+
+    def check(self, model: Any) -> None:
+        if model.size != SIZE:
+            raise InputError("the perceptual term is for the large recipe; give it a weight of 0")
+
+
+class PortraitHinge(LossTerm):
+    """In place of a paper's adversarial loss: the hinge loss, for each of `portraits.critics` that the model has."""
+
+    name = "adversarial"
+
+    def __call__(self, step: Step) -> Tensors:
+        critics = {name: critic for name, critic in step.model.players.items() if name != "generator"}
+        pairs = {name: _feature_losses(step).hinge(critic, step.training) for name, critic in critics.items()}
+        fooling = _of_detail(step) * sum(generator for generator, _ in pairs.values())
+        return {"generator": fooling} | {name: own for name, (_, own) in pairs.items()}
+
+    def networks(self, model: Any) -> dict[str, Callable[[], keras.Model]]:
+        return {"dino": dino.features}
 
 
 def random_detail(draws: tf.Tensor) -> tf.Tensor:
@@ -34,16 +72,11 @@ def random_detail(draws: tf.Tensor) -> tf.Tensor:
     return tf.clip_by_value((draws - 0.25) / 0.42, 0, 1)
 
 
-def share(detail: tf.Tensor | float) -> tf.Tensor:
-    """The factor on these terms at each detail. It starts slowly, since a little of them already sharpens a face."""
-    return detail / (1 + 2.7 * (1 - detail))
-
-
-class Judges:
+class FeatureLosses:
     """The terms for one batch of real and generated faces. Each is one value per example.
 
     Args:
-        networks: Gives each of `loss_networks` by name.
+        networks: Gives "dino" and "vgg" by name.
         where: How much each pixel of the generated face is pulled on.
         shown: What DINOv2 sees of each face.
     """
@@ -70,7 +103,7 @@ class Judges:
             by_dino = _distance(self.real["features"], self.fake["features"])
         return _VGG_SHARE * self._rescaled(by_vgg) + (1 - _VGG_SHARE) * self._rescaled(by_dino)
 
-    def contest(
+    def hinge(
         self, critic: keras.Model, training: bool, labels: Mapping[str, tf.Tensor] | None = None
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """The generator's hinge loss and the critic's.

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from keras import KerasTensor, layers
 
 from tf_faces.datasets.celebamask import CLASSES
-from tf_faces.layers import AddPlace, SelfAttention, SumToZero, conv, named_inputs, upsample
+from tf_faces.models.layers import AddPlace, SelfAttention, SumToZero, conv, upsample
+from tf_faces.models.wiring import named_inputs
+from tf_faces.portraits.frame import SIZE
 from tf_faces.portraits.layers import Conditions, Modulate, Planes
 
-SIZE, MAP_SIZE = 256, 64
 Known = dict[str, KerasTensor]
 
 _HEADS = 4
@@ -78,12 +79,12 @@ def fine_stage(known: Known) -> KerasTensor:
     from_coarse = conv(known["draft"], x.shape[-1], 1, gain=0.1, name="from_coarse_head")
     x = _convolving(layers.add([x, from_parsing, from_coarse]), style, "up1_1")
     x = _convolving(_doubled(x, known["skip"], 0), style, "up0_0")
-    return gently(
+    return damped(
         upsample(x, 3, SIZE // x.shape[1], 3, gain=0, name="change_head")
     )  # An activation before it would die under Muon.
 
 
-def gently(change: KerasTensor) -> KerasTensor:
+def damped(change: KerasTensor) -> KerasTensor:
     """Most changes are of a few grey levels, so a head's steps must be small."""
     return layers.Rescaling(0.25)(change)
 

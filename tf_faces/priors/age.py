@@ -1,8 +1,7 @@
 """The age estimator, which reads a face's present age, and the judge: the same network, trained on other faces."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import keras
@@ -15,11 +14,12 @@ from tf_faces import presets
 from tf_faces.datasets import augment
 from tf_faces.datasets.cache import FRAME, Crop
 from tf_faces.datasets.stream import read_crop
-from tf_faces.files import replacing
-from tf_faces.inference import traced
-from tf_faces.layers import FoldPixels, conv, residual_blocks
+from tf_faces.models.layers import FoldPixels, conv, residual_blocks
+from tf_faces.models.wiring import Tensors
+from tf_faces.priors.age_reading import ESTIMATOR, estimate
+from tf_faces.runtime.tracing import Graph
+from tf_faces.storage.files import replacing
 
-ESTIMATOR, JUDGE = "age-estimator", "age-judge"
 KNOTS = np.arange(0, 101, 4, dtype=np.float32)
 _BATCH = 64
 
@@ -48,19 +48,14 @@ def reading_of(ages: tf.Tensor) -> tf.Tensor:
     return tf.math.log(tf.maximum(1 - tf.abs(ages - KNOTS) / KNOTS[1], 1e-12))
 
 
-@cache
-def _reader(name: str) -> Callable[[np.ndarray], np.ndarray]:
+def graph(name: str) -> Graph:
+    """The mean reading of a head and of its mirror image."""
     estimator = pretrained(name)
 
-    def read(heads: tf.Tensor) -> tf.Tensor:
-        return tf.add(*tf.split(years(estimator(tf.concat([heads, tf.reverse(heads, [2])], axis=0))), 2)) / 2
+    def read(heads: tf.Tensor) -> Tensors:
+        return {"age": tf.add(*tf.split(years(estimator(tf.concat([heads, tf.reverse(heads, [2])], axis=0))), 2)) / 2}
 
-    return traced(read, tf.TensorSpec((None, FRAME, FRAME, 3)))
-
-
-def estimate(heads: np.ndarray, name: str = ESTIMATOR) -> np.ndarray:
-    """The age of each head of a float batch, as the mean reading of it and its mirror image."""
-    return _reader(name)(np.asarray(heads, np.float32))
+    return Graph(read, [tf.TensorSpec((None, FRAME, FRAME, 3), name="head")], estimator.weights)
 
 
 def label(faces: Sequence[Crop]) -> list[Crop]:

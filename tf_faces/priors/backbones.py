@@ -6,9 +6,10 @@ from keras import KerasTensor, layers
 
 from tf_faces import presets
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike
-from tf_faces.layers import FoldPixels, frozen
+from tf_faces.models.layers import FoldPixels
+from tf_faces.models.wiring import frozen
 from tf_faces.priors import published
+from tf_faces.storage.files import PathLike
 
 RESNET_REPOSITORY = "timm/resnet18.a1_in1k"
 SHIPPED, SHIPPED_BLOCKS = "encoder", 5

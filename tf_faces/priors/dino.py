@@ -5,12 +5,14 @@ import keras
 import numpy as np
 from keras import KerasTensor, layers
 
-from tf_faces.layers import SelfAttention, frozen
+from tf_faces.models.layers import SelfAttention
+from tf_faces.models.wiring import frozen
 from tf_faces.priors import published
 
 REPOSITORY = "facebook/dinov2-small"
 WIDTH, GRID, TAPS = 384, 16, 4
 _PATCH, _HEAD_WIDTH = 14, 64
+SIDE = GRID * _PATCH
 
 
 def features(size: int = 256) -> keras.Model:
@@ -18,7 +20,7 @@ def features(size: int = 256) -> keras.Model:
     arrays = published.read(published.download(REPOSITORY))
     blocks = sum(name.endswith("norm1.weight") for name in arrays)
     pixels = keras.Input((size, size, 3))
-    x, maps = _tokens(layers.Cropping2D((size - GRID * _PATCH) // 2)(pixels), arrays), []
+    x, maps = _tokens(layers.Cropping2D((size - SIDE) // 2)(pixels), arrays), []
     for block in range(blocks):
         x = _block(x, {name.removeprefix(f"encoder.layer.{block}."): array for name, array in arrays.items()})
         if (block + 1) % (blocks // TAPS) == 0:

@@ -14,12 +14,12 @@ from tf_faces import presets
 from tf_faces.datasets.cache import FRAME, WIDE, Crop
 from tf_faces.datasets.celebamask import CLASSES
 from tf_faces.datasets.stream import read_crop
-from tf_faces.files import replacing
-from tf_faces.inference import traced
-from tf_faces.layers import FoldPixels, ascend, conv, descend, residual_blocks, upsample
+from tf_faces.models.layers import FoldPixels, ascend, conv, descend, residual_blocks, upsample
+from tf_faces.models.resample import resize
 from tf_faces.photos.detect import HEAD_PER_FRAME, HEAD_RISE
-from tf_faces.precision import fastest_precision, set_precision
-from tf_faces.resample import resize
+from tf_faces.runtime.precision import fastest_precision, set_precision
+from tf_faces.runtime.tracing import traced
+from tf_faces.storage.files import replacing
 
 MAP_SIZE = WIDE // 2
 _BATCH = 64

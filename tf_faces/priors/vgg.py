@@ -10,8 +10,8 @@ import numpy as np
 from keras import layers
 
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike
 from tf_faces.priors import published
+from tf_faces.storage.files import PathLike
 
 VGG_FACE_URL = "https://github.com/rcmalli/keras-vggface/releases/download/v2.0/rcmalli_vggface_tf_notop_vgg16.h5"
 IMAGENET_REPOSITORY = "timm/vgg16.tv_in1k"

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_faces.errors import InputError
-from tf_faces.layers import Tensors
+from tf_faces.models.wiring import Tensors
 
 
 def checked(data: Any, *names: str) -> Tensors:

@@ -1,20 +1,11 @@
 """Measuring hair and skin under the parser's masks, in CIELAB, and naming what is measured."""
 
-import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image
-from tqdm import tqdm
 
-from tf_faces.datasets.cache import Crop
-from tf_faces.datasets.cache_folder import cache_folder
 from tf_faces.datasets.celebamask import CLASSES
-from tf_faces.priors import parser
 
 # The medians of CelebA's training faces with each label. It has no label for red, which was set by eye.
 HAIR = {
@@ -28,7 +19,7 @@ SKIN = {"dark": 44, "dusky": 53, "medium": 63, "light": 75, "pale": 101}  # The 
 _LEAST_HAIR = 0.02
 
 
-class Look(NamedTuple):
+class Colouring(NamedTuple):
     """What is measured of a head. Colours are medians, or NaN. The rest but `highlight` are shares of the picture."""
 
     hair: np.ndarray
@@ -39,7 +30,7 @@ class Look(NamedTuple):
     hat: float
 
     @classmethod
-    def unpacked(cls, values: np.ndarray) -> "Look":
+    def unpacked(cls, values: np.ndarray) -> "Colouring":
         return cls(values[:3], values[3:6], *values[6:].tolist())
 
     @property
@@ -65,31 +56,15 @@ class Look(NamedTuple):
         return next((name for name, bound in SKIN.items() if self.skin[0] < bound), None)
 
 
-def measure(pixels: np.ndarray, parsing: np.ndarray) -> Look:
+def measure(pixels: np.ndarray, parsing: np.ndarray) -> Colouring:
     """For uint8 RGB pixels, and a map of `CLASSES` of any size."""
     small = cv2.resize(pixels, parsing.shape, interpolation=cv2.INTER_AREA)
     lab = cv2.cvtColor(small / np.float32(255), cv2.COLOR_RGB2LAB)
     hair, skin, glasses, hat = (parsing == CLASSES.index(name) for name in ("hair", "skin", "glasses", "hat"))
     face = (parsing > 0) & (parsing < CLASSES.index("hair"))
-    return Look(
+    return Colouring(
         np.median(lab[hair], axis=0) if hair.mean() > _LEAST_HAIR else np.full(3, np.nan),
         np.median(lab[skin], axis=0) if skin.any() else np.full(3, np.nan),
         float(np.percentile(lab[face, 0], 99)) if face.any() else 0.0,
         *(float(mask.sum() / parsing.size) for mask in (hair[len(hair) * 5 // 8 :], glasses, hat)),
     )
-
-
-def measure_crops(faces: Sequence[Crop]) -> list[Look]:
-    """Each crop is parsed and measured once, and the result is kept in the cache."""
-    maps, names = parser.label(faces), [Path(face.stem).name for face in faces]
-    with closing(sqlite3.connect(cache_folder() / "looks-1.sqlite", timeout=600)) as database:
-        database.execute("CREATE TABLE IF NOT EXISTS looks (name TEXT PRIMARY KEY, look BLOB)")
-        known = dict(database.execute("SELECT name, look FROM looks"))
-        pending = [(name, face.file, file) for name, face, file in zip(names, faces, maps, strict=True)]
-        pending = [each for each in pending if each[0] not in known]
-        for name, *files in tqdm(pending, "Measuring colours", unit=" faces", disable=not pending, delay=0.5):
-            look = measure(*(np.asarray(Image.open(file)) for file in files))
-            known[name] = np.hstack(look).astype(np.float32).tobytes()
-        with database:
-            database.executemany("INSERT OR REPLACE INTO looks VALUES (?, ?)", ((n, known[n]) for n, *_ in pending))
-    return [Look.unpacked(np.frombuffer(known[name], np.float32)) for name in names]

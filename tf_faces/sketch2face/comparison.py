@@ -4,12 +4,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from tf_faces.evaluation.candidates import Candidate
+from tf_faces.models import metrics
+from tf_faces.models.wiring import Tensors
 from tf_faces.sketch2face import networks
 from tf_faces.sketch2face.evaluate import fidelity, gathered, in_batches, means, obedience
 from tf_faces.sketch2face.model import TGAN
 from tf_faces.sketch2face.portraits import load_portraits
 from tf_faces.training.comparison import SHOWN, Comparison, Result
-from tf_faces.training.loading import resolve
 
 
 def _row(conditional: bool = True, with_text: bool = True, **changes: Any) -> dict[str, Any]:
@@ -31,18 +35,37 @@ class TGANComparison(Comparison):
         "T-GAN, not matching-aware": partial(_row, matching_aware=False),
         "T-GAN": _row,
     }
+    paper_rows = {
+        "GAN": lambda: {"trunk": networks.paper_trunk(conditional=False), "text_encoder": None, "pixel_weight": 0.0},
+        "cGAN": lambda: {"text_encoder": None, "pixel_weight": 0.0},
+        "pix2pix": lambda: {"text_encoder": None},
+        "T-GAN, not matching-aware": lambda: {"matching_aware": False},
+        "T-GAN": dict,
+    }
+    baseline = "the mean photo", "psnr"
 
     def __init__(self, path: Path, limit: int) -> None:
         self.portraits = load_portraits(path, "test", limit)
         self.faces = len(self.portraits)
-        (self.shown,) = in_batches(resolve(TGAN, None), self.portraits[:SHOWN], as_trained=True)
+
+    def _shown(self, model: Candidate) -> Tensors:
+        (batch,) = in_batches(model, self.portraits[:SHOWN], as_trained=True)
+        return batch
 
     def untrained(self) -> dict[str, Result]:
-        return {"original": Result({}, self.shown["photo"]), "sketch": Result({}, self.shown["sketch"])}
+        preset = Candidate.of(None, TGAN)
+        shown = self._shown(preset)
+        photos = np.concatenate([batch["photo"] for batch in in_batches(preset, self.portraits, as_trained=True)])
+        mean = np.broadcast_to(photos.mean(axis=0), photos.shape)
+        return {
+            "original": Result({}, shown["photo"]),
+            "sketch": Result({}, shown["sketch"]),
+            "the mean photo": Result(metrics.means([metrics.rgb_scores(photos, mean)])),
+        }
 
     def result(self, model: TGAN) -> Result:
-        """Against photos with the plain backdrop, or most of the error would be the background's."""
-        tests = [fidelity, obedience] if model.text_encoder else [fidelity]
-        scores = means(gathered(model, self.portraits, tests, as_trained=True))
+        """Against photos with any backdrop that it trained on, or most of the error would be the background's."""
+        tests, network = [fidelity, obedience] if model.text_encoder else [fidelity], Candidate.of(model, TGAN)
+        scores = means(gathered(network, self.portraits, tests, as_trained=True))
         kept = ("psnr", "ssim", "mse", "hair", "skin")
-        return Result({name: scores[name] for name in kept if name in scores}, model(self.shown))
+        return Result({name: scores[name] for name in kept if name in scores}, model(self._shown(network)))

@@ -8,11 +8,11 @@ import tensorflow as tf
 
 from tf_faces.datasets.stream import Stream, in_python
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike
 from tf_faces.sketch2face.examples import Examples
 from tf_faces.sketch2face.portraits import Portrait, fingerprint, load_portraits
 from tf_faces.sketch2face.sketches import STYLES
 from tf_faces.sketch2face.traits import KIND_OF
+from tf_faces.storage.files import PathLike
 
 
 def dataset(

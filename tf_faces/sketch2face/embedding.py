@@ -7,14 +7,15 @@ import keras
 import tensorflow as tf
 
 from tf_faces.errors import InputError
-from tf_faces.layers import Tensors
-from tf_faces.resample import as_float
+from tf_faces.models.resample import as_float
+from tf_faces.models.wiring import Tensors
 from tf_faces.sketch2face.batches import TakesStrings, checked
 from tf_faces.sketch2face.losses import compatibility, ranking_loss
 from tf_faces.sketch2face.recipes import EMBEDDING_RECIPES
 from tf_faces.sketch2face.text import TextEncoder
 from tf_faces.training import replicas
-from tf_faces.training.adversarial import AdversarialModel, Logs
+from tf_faces.training.adversarial import AdversarialModel
+from tf_faces.training.loop import Logs
 
 
 @keras.saving.register_keras_serializable("tf_faces")
@@ -37,13 +38,12 @@ class JointEmbedding(TakesStrings, AdversarialModel):
     def call(self, texts: tf.Tensor) -> tf.Tensor:
         return self.text_encoder(texts)
 
-    def fit(self, x: Any = None, *args: Any, **kwargs: Any) -> keras.callbacks.History:
-        if stream := getattr(x, "stream", None):
+    def start_fitting(self, data: Any) -> list[keras.callbacks.Callback]:
+        if stream := getattr(data, "stream", None):
             self.text_encoder.adapt(stream.texts)
-        # First among the callbacks, so that a checkpoint has it; and not at once, as this run may yet fail.
+        # Before the user's callbacks, so that a checkpoint has it; and not at once, as this run may yet fail.
         mark = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: self.text_encoder.pretrained.assign(1.0))
-        kwargs["callbacks"] = [mark, *keras.tree.flatten(kwargs.get("callbacks") or ())]
-        return super().fit(x, *args, **kwargs)
+        return [*super().start_fitting(data), mark]
 
     def train_step(self, data: Any) -> Logs:
         with tf.GradientTape(persistent=True) as tape:

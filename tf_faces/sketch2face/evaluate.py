@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tf_faces import metrics
 from tf_faces.errors import NoFaceError
-from tf_faces.files import PathLike
-from tf_faces.layers import Tensors
+from tf_faces.evaluation.candidates import Candidate
+from tf_faces.evaluation.perceptual import of_batches
+from tf_faces.evaluation.scores import Scores
+from tf_faces.models import metrics
+from tf_faces.models.resample import resize
+from tf_faces.models.wiring import Tensors
 from tf_faces.priors import parser, vgg
-from tf_faces.resample import resize
-from tf_faces.scores import Scores
-from tf_faces.sketch2face.colours import SKIN, Look, measure
+from tf_faces.sketch2face.colours import SKIN, Colouring, measure
 from tf_faces.sketch2face.data import from_examples
 from tf_faces.sketch2face.embedding import mismatches
 from tf_faces.sketch2face.examples import Examples
@@ -21,7 +23,7 @@ from tf_faces.sketch2face.losses import compatibility
 from tf_faces.sketch2face.model import TGAN
 from tf_faces.sketch2face.portraits import Portrait, load_portraits
 from tf_faces.sketch2face.sketches import STYLES
-from tf_faces.training.loading import resolve
+from tf_faces.storage.files import PathLike
 from tf_faces.training.losses import l1
 
 Columns = dict[str, np.ndarray]
@@ -43,15 +45,21 @@ _GROUPS: dict[str, Callable[[Portrait], bool]] = {
 
 
 def evaluate(
-    path: PathLike, model: TGAN | PathLike | None = None, split: str = "test", limit: int | None = 1000
+    path: PathLike, model: Any = None, split: str = "test", limit: int | None = 1000, perceptual: bool = False
 ) -> Scores:
     """Mean scores over the first `limit` faces of a split, then for groups of them, then for training samples.
 
-    Where the sketches are artists', ImageNet's VGG-16 is downloaded once.
+    Where the sketches are artists', ImageNet's VGG-16 is downloaded once. `model` may be any Keras model or function
+    from a dictionary of `sketch` and `text` to photos. `perceptual` adds `evaluation.perceptual.scores`.
     """
-    network, portraits = resolve(TGAN, model), load_portraits(path, split, limit)
+    network, portraits = Candidate.of(model, TGAN), load_portraits(path, split, limit)
     table = score(network, portraits)
     scores = {split: means(table)}
+    if perceptual:
+        batches = in_batches(network, portraits)
+        scores[split] |= of_batches(
+            [(each["photo"], _drawn(network, each["sketch"], each["text"])) for each in batches]
+        )
     for name, belongs in _GROUPS.items():
         if any(chosen := [belongs(portrait) for portrait in portraits]):
             scores[name] = means({column: values[chosen] for column, values in table.items()})
@@ -62,7 +70,7 @@ def evaluate(
     return scores | {"training samples": means(gathered(network, seen, [fidelity]))}
 
 
-def score(model: TGAN, portraits: Sequence[Portrait]) -> Columns:
+def score(model: Candidate, portraits: Sequence[Portrait]) -> Columns:
     """Each score for each face, or NaN where it does not apply."""
     tests = [fidelity, obedience, *[_likeness] * all(each.sketch for each in portraits)]
     return gathered(model, portraits, tests) | _retrieval(model, portraits)
@@ -74,15 +82,15 @@ def means(table: Columns) -> dict[str, float]:
     return {"faces": len(table["psnr"]), **row} | ({"vgg_gain": 1 - float(np.mean(ratios))} if ratios else {})
 
 
-def in_batches(model: TGAN, portraits: Sequence[Portrait], as_trained: bool = False) -> tf.data.Dataset:
+def in_batches(model: Candidate, portraits: Sequence[Portrait], as_trained: bool = False) -> tf.data.Dataset:
     """Photos keep their own backgrounds, unless `as_trained`."""
-    options = model.recipes[model.recipe].data_options
+    options = model.ours.recipes[model.ours.recipe].data_options if model.ours else {}
     studio = as_trained and options.get("studio", True)
     return from_examples(Examples(portraits, False, model.size, options.get("styles", [*STYLES]), studio), _BATCH)
 
 
 def gathered(
-    model: TGAN, portraits: Sequence[Portrait], tests: Sequence[Callable[..., Columns]], as_trained: bool = False
+    model: Candidate, portraits: Sequence[Portrait], tests: Sequence[Callable[..., Columns]], as_trained: bool = False
 ) -> Columns:
     rows = []
     for number, batch in enumerate(in_batches(model, portraits, as_trained)):
@@ -91,23 +99,23 @@ def gathered(
     return {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
 
 
-def _drawn(model: TGAN, sketches: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:
-    return metrics.quantised(model.predict_on_batch({"sketch": sketches, "text": texts}))
+def _drawn(model: Candidate, sketches: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:
+    return model({"sketch": sketches, "text": texts})
 
 
-def fidelity(model: TGAN, portraits: Sequence[Portrait], batch: Tensors, result: tf.Tensor) -> Columns:
+def fidelity(model: Candidate, portraits: Sequence[Portrait], batch: Tensors, result: tf.Tensor) -> Columns:
     real = metrics.quantised(batch["photo"])
     error = np.mean(np.square(255 * (real - result)), axis=(1, 2, 3))
     return {"psnr": metrics.psnr(real, result), "ssim": metrics.ssim(real, result), "mse": error}
 
 
-def obedience(model: TGAN, portraits: Sequence[Portrait], batch: Tensors, result: tf.Tensor) -> Columns:
+def obedience(model: Candidate, portraits: Sequence[Portrait], batch: Tensors, result: tf.Tensor) -> Columns:
     """Whether asking for a colour gives it. `*_against` counts only requests that contradict the photo.
 
     `lightening` is how much lighter the skin is under the true caption than in the photo.
     """
 
-    def asked(wish: str) -> list[Look]:
+    def asked(wish: str) -> list[Colouring]:
         texts = [f"a {portrait.traits.get('sex', 'person')} with {wish}" for portrait in portraits]
         return looks_of(_drawn(model, batch["sketch"], tf.constant(texts)))
 
@@ -133,7 +141,7 @@ def _parser() -> Callable[[tf.Tensor], tf.Tensor]:
     return tf.function(partial(parser.parse_heads, parser.pretrained()), reduce_retracing=True)
 
 
-def looks_of(heads: tf.Tensor) -> list[Look]:
+def looks_of(heads: tf.Tensor) -> list[Colouring]:
     """The colours of results, of range 0–1, under the parser's masks."""
     pixels = np.rint(255 * np.asarray(heads)).astype(np.uint8)
     return list(map(measure, pixels, np.asarray(_parser()(heads))))
@@ -144,21 +152,22 @@ def _vgg() -> Callable[[tf.Tensor], Tensors]:
     return tf.function(vgg.features("imagenet", _VGG_LAYERS), reduce_retracing=True)
 
 
-def _likeness(model: TGAN, portraits: Sequence[Portrait], batch: Tensors, result: tf.Tensor) -> Columns:
+def _likeness(model: Candidate, portraits: Sequence[Portrait], batch: Tensors, result: tf.Tensor) -> Columns:
     """The mean absolute difference from the photo's VGG-16 maps, of the result and of the tinted sketch."""
     real, *rivals = (_vgg()(resize(each, 128)) for each in (batch["photo"], result, batch["sketch"] * _TINT))
     named = zip(("", "tinted_"), rivals, strict=True)
     return {prefix + layer: l1(real[layer], maps[layer]) for prefix, maps in named for layer in real}
 
 
-def _retrieval(model: TGAN, portraits: Sequence[Portrait]) -> Columns:
+def _retrieval(model: Candidate, portraits: Sequence[Portrait]) -> Columns:
     """Whether a photo prefers its own caption to those of ten other faces, each of which is false of it."""
-    if not model.text_encoder or not model.image_encoder:
+    ours = model.ours
+    if not (ours and ours.text_encoder and ours.image_encoder):
         return {}
     hits, random = [], np.random.default_rng(0)
     for batch in in_batches(model, portraits, as_trained=True):
         scores = compatibility(
-            tf.cast(model.image_encoder(batch["photo"]), tf.float32), model.text_encoder(batch["text"])
+            tf.cast(ours.image_encoder(batch["photo"]), tf.float32), ours.text_encoder(batch["text"])
         )
         for own, (row, wrong) in enumerate(zip(scores.numpy(), mismatches(batch)[0].numpy(), strict=True)):
             rivals = random.permutation(row[wrong])[:_RIVALS]

@@ -2,10 +2,7 @@
 
 import tensorflow as tf
 
-from tf_faces.datasets.celebamask import CLASSES
-from tf_faces.training.losses import judged_fake, judged_real, l1
-
-_STRESS = {"background": 0.5, "cloth": 0.4, "skin": 1.4, "nose": 2, "brows": 2, "lips": 3, "mouth": 3, "eyes": 5}
+from tf_faces.training.losses import judged_fake, judged_real
 
 
 def compatibility(images: tf.Tensor, texts: tf.Tensor) -> tf.Tensor:
@@ -27,16 +24,3 @@ def discriminator_loss(real: tf.Tensor, fake: tf.Tensor, wrong: tf.Tensor | None
     if wrong is None:
         return judged_real(real) + judged_fake(fake)
     return judged_real(real) + (judged_fake(wrong) + judged_fake(fake)) / 2
-
-
-def stressed_l1(target: tf.Tensor, output: tf.Tensor, parsing: tf.Tensor | None) -> tf.Tensor:
-    """Not in the paper: L1 that, given a 32×32 map of parts, counts eyes and mouth most and clothes least."""
-    if parsing is None:
-        return l1(target, output)
-    stress = tf.gather([float(_STRESS.get(name, 1)) for name in CLASSES], tf.cast(parsing, tf.int32))[..., None]
-    errors = tf.abs(target - output)
-    if errors.shape[1] > 32:
-        errors = tf.nn.space_to_depth(errors, errors.shape[1] // 32)
-    step = 32 // errors.shape[1]
-    stress = tf.nn.avg_pool2d(stress, step, step, "VALID")[..., 0]
-    return tf.reduce_mean(stress * tf.cast(tf.reduce_mean(errors, axis=-1), tf.float32), axis=(1, 2))

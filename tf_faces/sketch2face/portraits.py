@@ -13,12 +13,13 @@ from tf_faces.datasets import cache, celeba, tables
 from tf_faces.datasets.readers import Example, checked_folder, list_examples
 from tf_faces.datasets.sketch_pairs import list_pairs, photo_folder
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike, replacing
 from tf_faces.photos import crop, io
 from tf_faces.sketch2face import scans
-from tf_faces.sketch2face.colours import Look, measure_crops
-from tf_faces.sketch2face.text import MAX_WORDS, words_in
+from tf_faces.sketch2face.colour_cache import measure_crops
+from tf_faces.sketch2face.colours import Colouring
 from tf_faces.sketch2face.traits import Traits, celeba_labels, traits_of
+from tf_faces.sketch2face.words import MAX_WORDS, words_in
+from tf_faces.storage.files import PathLike, replacing
 
 _PLACEHOLDER = re.compile(r"\W*(n/?a|#\S+)?\W*", re.IGNORECASE)  # A dash, or a formula's error.
 
@@ -28,7 +29,7 @@ class Portrait:
     """`sketch` is a cached file that shows what the crop does, and `drawing` the file that it came from."""
 
     crop: cache.Crop
-    look: Look
+    look: Colouring
     traits: Traits
     captions: tuple[str, ...] = ()
     drawing: Path | None = None

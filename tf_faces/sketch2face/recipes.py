@@ -5,9 +5,11 @@ from typing import Any
 
 import keras
 
+from tf_faces.models.recipe import Recipe
 from tf_faces.sketch2face import networks
+from tf_faces.sketch2face.terms import GeneratorParsing, PatchesToo, StressedFeatures, StressedL1
 from tf_faces.sketch2face.text import TextEncoder
-from tf_faces.training.adversarial import Recipe
+from tf_faces.training.losses import Sharpness
 from tf_faces.training.muon import ConvMuon, matmul_dtype_for
 
 _PAPER_DATA = {"size": networks.PAPER_SIZE, "styles": ["filter"], "studio": False}
@@ -43,9 +45,6 @@ def _small() -> dict[str, Any]:
         "matcher": networks.small_matcher(),
         "pixel_weight": 1.0,
         "adversarial_weight": 0.03,
-        "parsing_weight": 0.1,
-        "feature_weight": 0.7,
-        "sharpness_weight": 0.7,
     }
 
 
@@ -57,11 +56,12 @@ def _small_optimizer(player: str, compute_dtype: str) -> keras.Optimizer:
     return ConvMuon(rate, matmul_dtype, 0.9, beta_2=0.99, epsilon=1e-9, weight_decay=0.1)
 
 
+_SMALL_TERMS = StressedL1(), PatchesToo(), GeneratorParsing(0.1), StressedFeatures(0.7), Sharpness(0.7)
 EMBEDDING_RECIPES = {
     "paper": Recipe(_paper_encoders, _paper_optimizer, batch_size=64, steps=50_000, data_options=_PAPER_DATA),
     "small": Recipe(_small_encoders, _small_optimizer, batch_size=32, steps=3_000, anneal=True),
 }
 RECIPES = {
     "paper": Recipe(_paper, _paper_optimizer, batch_size=64, steps=1_000_000, data_options=_PAPER_DATA),
-    "small": Recipe(_small, _small_optimizer, batch_size=32, steps=9_000, anneal=True),
+    "small": Recipe(_small, _small_optimizer, batch_size=32, steps=9_000, anneal=True, extra_terms=_SMALL_TERMS),
 }

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import keras
@@ -10,31 +9,27 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-from tf_faces.errors import InputError
 from tf_faces.sketch2face import captions
 from tf_faces.sketch2face.batches import TakesStrings
+from tf_faces.sketch2face.words import (
+    CHINESE,
+    MAX_WORDS,
+    NOT_A_WORD,
+    PADDING,
+    RESERVED,
+    UNKNOWN,
+    unknown_words,
+    words_in,
+)
 
-MAX_WORDS = 60
 _POOL = 3
-_PADDING, _UNKNOWN, _RESERVED = 0, 1, 2
 _LETTERS_PER_WORD = 10
 
 
 def split_words(texts: Any) -> tf.RaggedTensor:
-    """In lower case and without punctuation. Each Chinese character is a word."""
-    texts = tf.strings.regex_replace(tf.strings.lower(texts, "utf-8"), r"[^\pL\pM\pN]+", " ")
-    return tf.strings.split(tf.strings.regex_replace(texts, r"(\p{Han})", r" \1 "))
-
-
-def words_in(texts: Sequence[str]) -> list[list[str]]:
-    encoded = tf.constant([text.encode(errors="replace") for text in texts], tf.string)
-    return [[word.decode() for word in words] for words in split_words(encoded).to_list()]
-
-
-@lru_cache(maxsize=16)
-def _words_of(text: str) -> list[str]:
-    """A whole folder of drawings has one text."""
-    return words_in([text])[0]
+    """`words.words_in`, inside a graph."""
+    texts = tf.strings.regex_replace(tf.strings.lower(texts, "utf-8"), NOT_A_WORD, " ")
+    return tf.strings.split(tf.strings.regex_replace(texts, CHINESE, r" \1 "))
 
 
 @keras.saving.register_keras_serializable("tf_faces")
@@ -58,7 +53,7 @@ class TextEncoder(TakesStrings):
         self.spelling = self.add_weight((capacity * _LETTERS_PER_WORD,), spaces, name="spelling", **state)
         self.pretrained = self.add_weight((), "zeros", name="pretrained", **state)
         start = keras.initializers.RandomNormal(stddev=0.3)
-        self.embedding = layers.Embedding(capacity + _RESERVED, width // 2, start, name="words_head")
+        self.embedding = layers.Embedding(capacity + RESERVED, width // 2, start, name="words_head")
         self.convolutions = [
             layers.Conv1D(width, 3, padding="same", activation="relu", name=f"conv{i}") for i in (1, 2)
         ]
@@ -94,10 +89,7 @@ class TextEncoder(TakesStrings):
 
     def unknown_words(self, text: str) -> list[str]:
         """Those that the model cannot follow. Refuses a text that it cannot read to the end."""
-        words, known = _words_of(text), set(self.vocabulary)
-        if len(words) > MAX_WORDS:
-            raise InputError(f"the text has {len(words):,} words; shorten it to {MAX_WORDS}")
-        return [word for word in dict.fromkeys(words) if word not in known]
+        return unknown_words(text, self.vocabulary)
 
     def numbered(self, texts: tf.Tensor) -> tf.Tensor:
         """Each text as `MAX_WORDS` numbers."""
@@ -105,17 +97,19 @@ class TextEncoder(TakesStrings):
         known = tf.strings.split(tf.strings.unicode_encode(tf.cast(self.spelling.value, tf.int32), "UTF-8"))
         # `unique` numbers words in order of first appearance, so the known ones get their own places.
         places = tf.unique(tf.concat([known, words.values], axis=0)).idx[tf.size(known) :]
-        numbers = tf.where(places < tf.size(known), places + _RESERVED, _UNKNOWN)
-        return words.with_values(numbers).to_tensor(_PADDING, shape=(None, MAX_WORDS))
+        numbers = tf.where(places < tf.size(known), places + RESERVED, UNKNOWN)
+        return words.with_values(numbers).to_tensor(PADDING, shape=(None, MAX_WORDS))
 
     def call(self, texts: tf.Tensor) -> tf.Tensor:
-        numbers = self.numbered(texts)
+        return self.encoded(self.numbered(texts))
+
+    def encoded(self, numbers: tf.Tensor) -> tf.Tensor:
         x = self.embedding(numbers)
         for convolution in self.convolutions:
             x = convolution(x)
         states = self.lstm(tf.reduce_max(tf.reshape(x, (-1, MAX_WORDS // _POOL, _POOL, self.width)), axis=2))
         # The first state always counts, so that an empty text has a mean.
-        counted = (numbers[:, ::_POOL] != _PADDING) | (tf.range(MAX_WORDS // _POOL) == 0)
+        counted = (numbers[:, ::_POOL] != PADDING) | (tf.range(MAX_WORDS // _POOL) == 0)
         shares = tf.cast(counted, states.dtype)[..., None]
         return tf.cast(self.projection(tf.reduce_sum(states * shares, 1) / tf.reduce_sum(shares, 1)), tf.float32)
 

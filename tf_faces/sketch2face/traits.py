@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 
 from tf_faces.datasets.celeba import ATTRIBUTES
-from tf_faces.sketch2face.colours import HAIR, SKIN, Look
+from tf_faces.sketch2face.colours import HAIR, SKIN, Colouring
 
 Traits = Mapping[str, str]
 KINDS = {
@@ -62,7 +62,7 @@ def celeba_labels(attributes: bytes) -> list[str]:
     return labels + [label for name, label in _CELEBA_ONES.items() if flags[name]]
 
 
-def traits_of(look: Look, labels: Iterable[str] = ()) -> Traits:
+def traits_of(look: Colouring, labels: Iterable[str] = ()) -> Traits:
     """A dataset's labels, and measurements for the rest. What is in doubt is left out."""
     measured = {
         "glasses": _either(look.glasses, 0.001, 0.008, "no glasses", "glasses"),

@@ -12,7 +12,7 @@ import keras
 import numpy as np
 
 from tf_faces.errors import InputError
-from tf_faces.files import PathLike, remove_partial, replacing
+from tf_faces.storage.files import PathLike, remove_partial, replacing
 from tf_faces.training import cluster
 
 Logs = Mapping[str, Any] | None
@@ -86,11 +86,12 @@ class Checkpoint(keras.callbacks.Callback):
             with h5py.File(source) as file:
                 place = {name: file.attrs[name] for name in ("epoch", "batch", "seconds", "data")}
             same_scaling = is_loss_scaled(source) == isinstance(model.optimizer, keras.optimizers.LossScaleOptimizer)
-            if place["data"] == self._fingerprint and same_scaling:
+            same_data = place["data"] in (self._fingerprint, "")  # A run on a plain dataset knows nothing of its data.
+            if same_data and same_scaling:
                 model.load_weights(source)
         except (OSError, ValueError, KeyError) as error:
             raise InputError(f"{self.file}: damaged, or another model's checkpoint; choose another folder") from error
-        if place["data"] != self._fingerprint:
+        if not same_data:
             raise InputError(f"{self.file}: belongs to a run on other data; choose another folder")
         if not same_scaling:  # Keras would drop the optimizers' state.
             raise InputError(f"{self.file}: differs in loss scaling; resume at the precision that wrote it")

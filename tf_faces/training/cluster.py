@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_faces.errors import InputError
-from tf_faces.precision import fastest_precision
+from tf_faces.runtime.precision import fastest_precision
 
 Strategy: TypeAlias = tf.distribute.Strategy
 _PRECISIONS = ("float32", "mixed_float16", "mixed_bfloat16")

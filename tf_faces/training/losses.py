@@ -1,20 +1,13 @@
 """Losses that several papers share. Each returns one float32 value per example."""
 
-from collections.abc import Callable, Mapping
-
 import tensorflow as tf
 
-from tf_faces.metrics import gradient_energy
+from tf_faces.models.metrics import gradient_energy
+from tf_faces.models.terms import LossTerm, Step
 
 
 def example_mean(values: tf.Tensor) -> tf.Tensor:
     return tf.reduce_mean(tf.cast(values, tf.float32), axis=list(range(1, len(values.shape))))
-
-
-def weighted(weights: Mapping[str, float], terms: Mapping[str, Callable[[], tf.Tensor]]) -> dict[str, tf.Tensor]:
-    """Each term that has a weight, times that weight, and their sum as `loss`. No other term is computed."""
-    values = {f"{name}_loss": weight * terms[name]() for name, weight in weights.items() if weight and name in terms}
-    return {"loss": tf.add_n(list(values.values()))} | values
 
 
 def shrunk_like(output: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
@@ -61,3 +54,12 @@ def label_map_loss(labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
     labels = tf.image.resize(tf.cast(labels, tf.float32)[..., None], logits.shape[1:3], "nearest")
     labels = tf.cast(labels[..., 0], tf.int32)
     return example_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, tf.cast(logits, tf.float32)))
+
+
+class Sharpness(LossTerm):
+    """`sharpness_loss`, for any model."""
+
+    name = "sharpness"
+
+    def __call__(self, step: Step) -> tf.Tensor:
+        return sharpness_loss(step.truth, step.result)

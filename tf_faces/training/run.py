@@ -14,12 +14,13 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from tf_faces.errors import InputError
-from tf_faces.files import remove_partial, replacing
 from tf_faces.photos import io
 from tf_faces.photos.sheet import labelled, sheet
+from tf_faces.storage.files import remove_partial, replacing
 from tf_faces.training import cluster
-from tf_faces.training.adversarial import FINE_TUNING_RATE, AdversarialModel
+from tf_faces.training.adversarial import AdversarialModel
 from tf_faces.training.callbacks import Budget, Checkpoint, Logs, is_loss_scaled
+from tf_faces.training.compiling import FINE_TUNING_RATE
 
 STEPS_PER_REPORT = 500
 _EARLIER_STAGE_SHARE = 0.2
@@ -155,8 +156,7 @@ def _claim(folder: Path, settings: dict[str, Any], checkpoint: Path, final: Path
             scratch.write_text(text + "\n")
         return b""
     if changed := sorted(name for name in earlier | now if earlier.get(name) != now.get(name)):
-        names = " ".join(", ".join(changed).split())  # A damaged name may hold a line break.
-        raise InputError(f"{folder}: holds a run with another {names}; give -o a new folder")
+        raise InputError(f"{folder}: holds a run with another {', '.join(changed)}; give -o a new folder")
     if not checkpoint.exists():
         raise InputError(f"{folder}: holds a model but no checkpoint to go on from; give -o a new folder")
     try:

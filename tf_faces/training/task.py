@@ -14,12 +14,13 @@ import numpy as np
 import tensorflow as tf
 
 from tf_faces.errors import InputError, NoFaceError
+from tf_faces.evaluation.scores import Scores
 from tf_faces.photos.sheet import Panel
-from tf_faces.scores import Scores
-from tf_faces.training import cluster, export, run
+from tf_faces.runtime.loading import resolve
+from tf_faces.serving import portable, saved_model
+from tf_faces.training import cluster, run
 from tf_faces.training.adversarial import AdversarialModel
 from tf_faces.training.comparison import Comparison, rerun
-from tf_faces.training.loading import resolve
 
 VALIDATION_FACES = 256
 
@@ -66,6 +67,7 @@ class Task:
         """
         arguments = inspect.signature(self.model.__init__).parameters
         terms = [name.removesuffix("_weight") for name in arguments if name.endswith("_weight")]
+        terms += sorted(self.model.known_terms().keys() - terms)
         if unknown := weights.keys() - terms:
             raise InputError(f"--weight: no term named {min(unknown)!r}; choose from {', '.join(terms)}")
         check_options(self.model.__init__, model_options)
@@ -115,20 +117,28 @@ class Task:
         return model
 
     @_failing_plainly()
-    def export(self, model: str | None, folder: Path) -> Path:
-        """Write the next version for TF Serving, and return its folder."""
-        version = export.next_version(folder)
-        resolve(self.model, model).export(version)
-        return version
+    def export(self, model: str | None, folder: Path, kind: str = "saved_model") -> Path:
+        """Write the next version, and return its folder or, if it is of a portable `kind`, its file."""
+        target = saved_model.next_version(folder)
+        target = target / f"model{portable.SUFFIXES[kind]}" if kind in portable.SUFFIXES else target
+        resolve(self.model, model).export(target, format=kind)
+        return target
 
     @_failing_plainly()
     def reproduce(
-        self, data: Path, folder: Path, steps: int | None, minutes: float | None, seeds: int, **options: Any
+        self,
+        data: Path,
+        folder: Path,
+        steps: int | None,
+        minutes: float | None,
+        seeds: int,
+        recipe: str = "small",
+        **options: Any,
     ) -> Scores:
         """Rerun the paper's comparison on one device. `options` are the comparison's."""
         check_options(self.comparison, options)
         training = partial(self.dataset, data, "train")
-        return rerun(self.comparison(data, **options), self.model, training, folder, steps, minutes, seeds)
+        return rerun(self.comparison(data, **options), self.model, training, folder, steps, minutes, seeds, recipe)
 
     @_failing_plainly()
     def score(self, data: Path, **options: Any) -> Scores:

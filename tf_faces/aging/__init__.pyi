@@ -1,0 +1,13 @@
+from . import data as data
+from . import groups as groups
+from . import losses as losses
+from . import networks as networks
+from . import recipes as recipes
+from . import terms as terms
+from .apply import animate as animate
+from .apply import reage as reage
+from .apply import reage_photo as reage_photo
+from .data import dataset as dataset
+from .evaluate import evaluate as evaluate
+from .hqgm import HQGM as HQGM
+from .ipgan import IPGAN as IPGAN

@@ -1,0 +1,1 @@
+"""What every task's `evaluate` shares."""

@@ -1,0 +1,11 @@
+from . import data as data
+from . import degradations as degradations
+from . import losses as losses
+from . import networks as networks
+from . import recipes as recipes
+from . import terms as terms
+from .apply import restore as restore
+from .apply import restore_photo as restore_photo
+from .data import dataset as dataset
+from .evaluate import evaluate as evaluate
+from .model import MultiPriorFSR as MultiPriorFSR

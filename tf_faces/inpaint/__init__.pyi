@@ -1,0 +1,11 @@
+from . import data as data
+from . import losses as losses
+from . import masks as masks
+from . import networks as networks
+from . import recipes as recipes
+from . import terms as terms
+from .apply import fill as fill
+from .apply import fill_photo as fill_photo
+from .data import dataset as dataset
+from .evaluate import evaluate as evaluate
+from .model import CascadeGAN as CascadeGAN

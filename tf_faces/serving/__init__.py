@@ -1,0 +1,1 @@
+"""Exports: a SavedModel for TF Serving, and LiteRT and ONNX files for phones and browsers."""

@@ -1,0 +1,12 @@
+from . import data as data
+from . import losses as losses
+from . import networks as networks
+from . import recipes as recipes
+from . import terms as terms
+from .apply import render as render
+from .apply import render_photo as render_photo
+from .data import dataset as dataset
+from .embedding import JointEmbedding as JointEmbedding
+from .evaluate import evaluate as evaluate
+from .model import TGAN as TGAN
+from .text import TextEncoder as TextEncoder
