@@ -1,0 +1,1 @@
+"""The page of `tf-faces app`: arguments and display. It needs the `app` extra."""
