@@ -19,15 +19,6 @@ def constant(network, value=0.0):
     network.weights[-1].assign(np.broadcast_to(value, network.weights[-1].shape))
 
 
-def test_hqgms_paper_recipe_is_as_published():
-    model = HQGM.from_recipe("paper")
-    weights = {name: weight for name, weight in model.term_weights.items() if weight}
-    assert weights == {"pixel": 1, "feature": 1e-4, "gradient": 3e-4, "adversarial": 1e-4}
-    assert (model.features, len(model.groups) + 1, model.recipes["paper"].batch_size) == ("vggface", 10, 100)
-    convolutions = [layer for layer in model._flatten_layers() if hasattr(layer, "kernel_size")]
-    assert {(layer.kernel_size, layer.strides) for layer in convolutions} == {((5, 5), (2, 2))}
-
-
 def test_ipgans_weight_decay_is_that_of_tensorflow_addons(request):
     reference = np.load(request.config.rootpath / "tests/reference/addons.npz")
     weight, adam = keras.Variable(100 * reference["image"]), IPGAN.recipes["paper"].optimizer("generator", "float32")

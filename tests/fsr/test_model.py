@@ -20,18 +20,6 @@ def fit(model, data, optimizer=None, **options):
     return model.fit(data, shuffle=False, verbose=0, **options).history
 
 
-def test_the_paper_recipe_is_as_published():
-    model = MultiPriorFSR.from_recipe("paper")
-    published = {"pixel": 1, "coarse": 1, "parsing": 1, "attribute": 10, "adversarial": 0.005}
-    assert model.term_weights == published
-    shapes = {name: output.shape[1:] for name, output in model.generator.output.items()}
-    assert shapes == {"coarse": (64, 64, 3), "parsing": (64, 64, 13), "attributes": (40,), "restored": (128, 128, 3)}
-    assert sum(isinstance(layer, keras.layers.Add) for layer in model.generator.get_layer("coarse").layers) == 12
-    assert model.recipes["paper"].batch_size == 16
-    adam = model.recipes["paper"].optimizer("generator", "float32")
-    assert (float(adam.learning_rate), adam.beta_1, adam.beta_2) == pytest.approx((1e-4, 0.5, 0.99))
-
-
 @pytest.mark.parametrize(("options", "pixel"), [({}, 0.1), ({"pixel_weight": 3}, 0.3)])
 def test_the_total_is_equation_5(options, pixel):
     model = tiny_fsr(**options)

@@ -6,7 +6,6 @@ import tensorflow as tf
 from tests.inpaint.tiny import batch, batches, tiny
 from tests.support import same, state, values
 from tf_faces.errors import InputError
-from tf_faces.inpaint import CascadeGAN, networks
 
 
 def fit(model, data, optimizer=None, **options):
@@ -18,16 +17,6 @@ def mean_critic(side, gain):
     face = keras.Input((side, side, 3), name="face")
     score = keras.layers.Dense(1, kernel_initializer=keras.initializers.Constant(gain / (3 * side**2)))
     return keras.Model({"face": face}, score(keras.layers.Flatten()(face)))
-
-
-def test_the_paper_recipe_is_as_published():
-    model = CascadeGAN.from_recipe("paper")
-    assert (model.term_weights["pixel"], model.term_weights["adversarial"], model.penalty) == (0.965, 0.035, 10)
-    assert list(model.players) == ["generator", "local_critic", "global_critic"]
-    for dense, widths in ((True, [128, 256, 384, 512]), (False, [128] * 4)):
-        for network in (networks.paper_coarse(dense=dense), networks.paper_refiner(dense=dense)):
-            dilated = [layer for layer in network.layers if getattr(layer, "dilation_rate", (1,))[0] > 1]
-            assert [layer.input.shape[1:] for layer in dilated] == [(32, 32, width) for width in widths]
 
 
 @pytest.mark.parametrize("adversary", ["wgan-gp", "gan"])

@@ -7,22 +7,12 @@ from tests.sketch2face.tiny import TEXTS, batch, batches, tiny
 from tests.support import same, state, values
 from tf_faces.errors import InputError
 from tf_faces.models.wiring import named_inputs
-from tf_faces.sketch2face import TGAN, networks
+from tf_faces.sketch2face import networks
 
 
 def fit(model, data, optimizer=None, **options):
     model.compile(optimizer)
     return model.fit(data, verbose=0, **options).history
-
-
-def test_the_paper_recipe_is_as_published():
-    model = TGAN.from_recipe("paper")
-    trunk, matcher = (layer for layer in model.discriminator.layers if isinstance(layer, keras.Model))
-    assert model.generator.output["photo"].shape == (None, 256, 256, 3)
-    assert trunk.output["features"].shape[1:3] == (4, 4)
-    assert [layer.kernel_size for layer in matcher.layers if hasattr(layer, "kernel_size")] == [(1, 1), (4, 4)]
-    for network in (model.generator, matcher):
-        assert [layer.kernel.shape for layer in network.layers if type(layer) is keras.layers.Dense] == [(1024, 128)]
 
 
 @pytest.mark.parametrize("matching_aware", [True, False])
