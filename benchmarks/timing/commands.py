@@ -1,5 +1,6 @@
 """Whole commands, from start to exit."""
 
+import shutil
 import statistics
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from timing.measure import show
 COMMAND = [sys.executable, "-m", "tf_faces.cli.main"]
 IMPORT = [sys.executable, "-c", "import tensorflow, keras"]
 OPTIONS = {"restore": [], "age": ["--to", "70"], "inpaint": ["--region", "eyes"], "sketch2face": ["--text", TEXT]}
+SMALL_PRESETS = {"restore": "fsr", "age": "ipgan", "inpaint": "inpaint", "sketch2face": "tgan"}
 # A child's peak memory starts from its parent's, so a small process stands between.
 _PEAK = (
     "import resource as r, subprocess as s, sys; done = s.run(sys.argv[1:], capture_output=True);"
@@ -32,22 +34,22 @@ def timed(*arguments: str | Path, repeats: int = 3) -> tuple[float, float]:
     return statistics.median(times), peak * 1024 / 1e9
 
 
-def start(celeba: Path, scratch: Path) -> None:
+def start(data: Path, scratch: Path) -> None:
     missing = {f"{name}, a missing file": [name, "none.jpg", "-o", "out.jpg", *more] for name, more in OPTIONS.items()}
     for label, arguments in {"--help": ["--help"], "a wrong flag": ["age", "--wrong"], **missing}.items():
         took, peak = timed(*COMMAND, *arguments)
         show(label, f"{took:.2f} s", peak)
 
 
-def photo(celeba: Path, scratch: Path) -> None:
+def photo(data: Path, scratch: Path) -> None:
     baseline, peak = timed(*IMPORT, repeats=5)
     show("import tensorflow, keras", f"{baseline:.2f} s", peak)
-    for size, repeats in (((4000, 3000), 3), ((8000, 6000), 1)):
+    for size, repeats in (((1000, 1000), 3), ((4000, 3000), 3), ((8000, 6000), 1)):
         one, mask = astronauts(*size), scratch / "mask.png"
         Image.fromarray(over_the_face(one)).save(mask)
         cases = [(name, name, one, options) for name, options in OPTIONS.items()]
         cases.append(("inpaint with a mask", "inpaint", one, ["--mask", mask]))
-        if repeats > 1:
+        if size == (4000, 3000):
             cases.append(("restore, 12 small faces", "restore", with_small_faces(one), []))
         for label, name, pixels, options in cases:
             Image.fromarray(for_command(name, pixels)).save(scratch / "in.jpg", quality=90)
@@ -56,20 +58,22 @@ def photo(celeba: Path, scratch: Path) -> None:
             show(f"{label}, {pixels.size // 3_000_000} MP", f"{took:.2f} s, {took / baseline:.2f}× the import", peak)
 
 
-def _folder(celeba: Path, scratch: Path, name: str, count: int, shrink: int = 1) -> None:
-    photos = write_portraits(celeba, scratch / f"{name}-{shrink}", count, name, shrink)
-    took, peak = timed(*COMMAND, name, photos, "-o", photos / "out", *OPTIONS[name], repeats=1)
-    label = f"{name}, {count:,} portraits of about {178 // shrink}×{218 // shrink}"
-    written = len(list((photos / "out").iterdir()))
-    show(label, f"{written / took:.1f} a second; {written:,} written", peak)
+def _folder(label: str, photos: Path, name: str, *options: str) -> None:
+    out = photos.with_name("out")
+    took, peak = timed(*COMMAND, name, photos, "-o", out, *OPTIONS[name], *options, repeats=1)
+    written = len(list(out.iterdir()))
+    shutil.rmtree(out)
+    show(" ".join([name, *options]) + f", {label}", f"{written / took:.1f} a second; {written:,} written", peak)
 
 
-def folder(celeba: Path, scratch: Path) -> None:
-    _folder(celeba, scratch, "restore", 1000, shrink=4)
+def folder(data: Path, scratch: Path) -> None:
+    """The default presets on portraits of 256 pixels, and the 128-pixel presets on CelebA's."""
     for name in OPTIONS:
-        _folder(celeba, scratch, name, 1000)
+        large = write_portraits(data / "celebamask" / "images", scratch / f"{name}-large", 200, name, shrink=2)
+        _folder("200 portraits of 256", large, name, *["--scale", "1"] * (name == "restore"))
+        small = write_portraits(data / "celeba", scratch / f"{name}-small", 400, name)
+        _folder("400 of 178×218", small, name, "--model", SMALL_PRESETS[name], *["--scale", "1"] * (name == "restore"))
 
 
-def long_folder(celeba: Path, scratch: Path) -> None:
-    for name in ("inpaint", "sketch2face"):
-        _folder(celeba, scratch, name, 10_000)
+def long_folder(data: Path, scratch: Path) -> None:
+    _folder("4,000 of 178×218", write_portraits(data / "celeba", scratch / "photos", 4000), "age", "--model", "ipgan")

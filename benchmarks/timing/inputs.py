@@ -43,10 +43,10 @@ def for_command(command: str, pixels: np.ndarray) -> np.ndarray:
     return cv2.merge([cv2.convertScaleAbs(dodged, alpha=tint) for tint in (0.9, 0.85, 0.7)])
 
 
-def write_portraits(celeba: Path, folder: Path, count: int, command: str = "", shrink: int = 1) -> Path:
-    """CelebA's last photos, each trimmed by a few pixels, since a real folder has many sizes."""
+def write_portraits(source: Path, folder: Path, count: int, command: str = "", shrink: int = 1) -> Path:
+    """A dataset's last photos, each trimmed by a few pixels, since a real folder has many sizes."""
     folder.mkdir()
-    for place, file in enumerate(io.list_photos(celeba)[-count:]):
+    for place, file in enumerate(io.list_photos(source)[-count:]):
         pixels = for_command(command, io.read(file).pixels[place % 13 :, place % 11 :])
         Image.fromarray(pixels).reduce(shrink).save(folder / file.name, quality=90)
     return folder

@@ -6,6 +6,7 @@ import tensorflow as tf
 from tests.inpaint.tiny import batch, batches, tiny
 from tests.support import same, state, values
 from tf_faces.errors import InputError
+from tf_faces.inpaint import networks
 
 
 def fit(model, data, optimizer=None, **options):
@@ -107,3 +108,10 @@ def test_one_model_takes_masks_with_and_without_a_channel():
     np.testing.assert_allclose(model.predict_on_batch(flat), model.predict_on_batch(deep)[:2], atol=1e-5)
     model.compile("sgd")
     assert np.isfinite([model.evaluate(each, verbose=0) for each in (flat, deep)]).all()
+
+
+def test_a_dense_blocks_layers_see_all_before_them_and_a_plain_ones_do_not():
+    for dense, widths in ((True, [4, 8, 12, 16]), (False, [4] * 4)):
+        for network in (networks.paper_coarse(1, dense), networks.paper_refiner(1, dense)):
+            dilated = [layer for layer in network.layers if getattr(layer, "dilation_rate", (1,))[0] > 1]
+            assert [layer.input.shape[-1] for layer in dilated] == widths

@@ -106,6 +106,7 @@ class HQGM(AgingModel):
         return self.report(**terms)
 
     def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
+        """The generator's total, L_g, and the discriminator's loss."""
         step = self.forward(batch, training)
         face, rebuilt = batch["face"], step.result
         terms = self.weighted_losses(
@@ -124,7 +125,7 @@ class HQGM(AgingModel):
         return (self._began if self.adversary == "began" else self._gan)(real, fake, step.training)
 
     def _began(self, real: Tensors, fake: Tensors, training: bool) -> Tensors:
-        """L_G of equation 8 and, when the discriminator is due, equation 11 and what steers k."""
+        """L_G of equation 8 and, when the discriminator is due, equations 9 to 11 and what steers k."""
         on_fake = losses.energy(fake["face"], call_by_name(self.discriminator, fake, training))
         if not self.due("discriminator"):
             return {"generator": on_fake}

@@ -19,7 +19,7 @@ class CascadeGAN(InpaintingModel):
 
     Args:
         coarse, refiner, local_critic, global_critic: See `inpaint.networks`. All but the first may be None.
-        pixel_weight, adversarial_weight: The weights of L1 and of the critics. A term of weight 0 is not computed.
+        pixel_weight, adversarial_weight: α and β of equation 9, for L1 and the critics.
         penalty: The gradient penalty's λ.
         critic_steps: The critics' updates for each of the generator's.
         adversary: "wgan-gp", or the plain "gan" that the paper compares with.
@@ -58,6 +58,7 @@ class CascadeGAN(InpaintingModel):
         return self.report(**terms)
 
     def loss_terms(self, batch: Tensors, training: bool = False) -> tuple[Tensors, tf.Tensor]:
+        """Equation 9."""
         step = self.forward(batch, training)
         real, coarse, filled = step.truth, step.outputs["coarse"], step.result
 
@@ -69,6 +70,7 @@ class CascadeGAN(InpaintingModel):
             }
 
         def reconstruction() -> tf.Tensor:
+            """Equation 6, for both stages."""
             return (l1(shrunk_like(coarse, real), coarse) + l1(real, filled)) / 2
 
         return self.weighted_losses(step, pixel=reconstruction, adversarial=adversarial), filled

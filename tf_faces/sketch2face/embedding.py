@@ -56,7 +56,7 @@ class JointEmbedding(TakesStrings, AdversarialModel):
         return self.report(**self.ranking_terms(data))
 
     def ranking_terms(self, data: Any, training: bool = False) -> Tensors:
-        """For each example: equation 1, and the `accuracy` with which its text outscores its wrong one."""
+        """For each example: equations 1 to 3 as hinges, and the `accuracy` with which its text beats its wrong one."""
         batch = checked(data, "photo", "text", "wrong_text")
         if batch["photo"].shape[1] != (side := self.image_encoder.input_shape[1]):
             raise InputError(f"this model's photos are {side}×{side}; give sketch2face.dataset size={side}")

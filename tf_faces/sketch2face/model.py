@@ -22,7 +22,8 @@ class TGAN(SketchModel):
         generator, trunk, matcher: See `sketch2face.networks`. The last two are the discriminator, and may be None.
         text_encoder, image_encoder: Frozen here, and trained by `joint_embedding()`. With no text encoder every text
             is a vector of zeros, which makes this pix2pix.
-        pixel_weight, adversarial_weight: The weights of L1 and of line 10. A term of weight 0 is not computed.
+        pixel_weight, adversarial_weight: The weights of pix2pix's L1 and of line 10. The paper's own algorithm
+            has no L1, which is `pixel_weight=0`.
         matching_aware: Also show the discriminator real photos with wrong texts.
     """
 
@@ -52,7 +53,7 @@ class TGAN(SketchModel):
         """Lines 2 to 10 of the paper's algorithm."""
         texts = [batch["text"], batch["wrong_text"]] if self.shows_wrong_texts else [batch["text"]]
         vectors = tf.split(self.encode(tf.concat(texts, axis=0)), len(texts))  # Lines 2 and 3.
-        given = {"sketch": batch["sketch"], "text": vectors[0]}
+        given = {"sketch": batch["sketch"], "text": vectors[0]}  # Line 4.
         step = Step(self, batch | {"text_vectors": vectors}, training, lambda: self.generator(given, training=training))
         terms = self.weighted_losses(
             step, pixel=lambda: l1(step.truth, step.result), adversarial=lambda: self.adversarial_losses(step)
