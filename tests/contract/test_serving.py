@@ -18,7 +18,7 @@ from tf_faces import aging
 from tf_faces.cli import tasks
 from tf_faces.runtime.loading import resolve
 
-PAGE = (Path(__file__).parents[2] / "docs/serving.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/guides/serving.md").read_text()
 FACES = np.stack([np.roll(shrunk(portrait(), 128), 5 * shift, axis=1) for shift in range(3)])
 MASKS = np.pad(np.full((3, 40, 60), 255, np.uint8), [(0, 0), (44, 44), (34, 34)])
 AGES = {"face": FACES, "age": np.float32([70, 8, 40])}

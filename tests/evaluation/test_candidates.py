@@ -33,7 +33,7 @@ def test_bicubic_as_a_function_gains_nothing_and_a_keras_layer_loses(faces):
 def test_an_inpainter_never_sees_the_hole_and_is_scored_only_there(faces):
     copying, grey = (
         inpaint.evaluate(faces, model, "all", "centre")["centre"]
-        for model in (lambda batch: batch["face"], lambda batch: 0 * batch["face"] + 0.5)
+        for model in (keras.Sequential([keras.layers.Identity()]), lambda batch: 0 * batch["face"] + 0.5)
     )
     assert copying == grey
     assert copying["psnr"] < 25

@@ -49,7 +49,7 @@ def test_a_model_with_a_users_term_runs_where_the_class_is_not_defined(tmp_path,
     model = tiny_fsr(extra_terms=[Brightness(3, goal=2)], adversarial_weight=0)
     model.save(tmp_path / "mine.keras")
     assert vars(keras.saving.load_model(tmp_path / "mine.keras").extra_terms[0]) == {"weight": 3, "goal": 2}
-    monkeypatch.delitem(terms._KINDS, "Brightness")
+    monkeypatch.delitem(terms._KINDS, "custom Brightness")
     loaded = keras.saving.load_model(tmp_path / "mine.keras")
     assert np.array_equal(loaded(fsr_batch()[0]), model(fsr_batch()[0]))
     assert loaded.get_config()["extra_terms"] == model.get_config()["extra_terms"]
@@ -98,6 +98,8 @@ def test_a_plain_keras_model_stands_in_for_a_network_or_is_told_what_it_needs():
         return keras.Sequential([keras.layers.UpSampling2D(4), keras.layers.Conv2D(channels, 3, padding="same")])
 
     assert tiny_fsr("paper", coarse=plain()).stages(fsr_batch()[0])["coarse"].shape == (4, 64, 64, 3)
+    sized = keras.Sequential([keras.Input((16, 16, 3)), *plain().layers])
+    assert tiny_fsr("paper", coarse=sized)(fsr_batch()[0]).shape == (4, 128, 128, 3)
     with pytest.raises(InputError, match=r"return coarse \(None, None, 3\); it returns coarse \(64, 64, 5\)"):
         tiny_fsr("paper", coarse=plain(5))
     with pytest.raises(InputError, match=r"'parsing' takes features \(16, 16, 6\)"):

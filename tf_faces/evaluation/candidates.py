@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from tf_faces.errors import InputError
 from tf_faces.models import metrics
+from tf_faces.models.wiring import inputs_of
 from tf_faces.runtime.loading import resolve
 
 SIZE = 128  # Of every paper's protocol.
@@ -46,11 +47,11 @@ def _call(model: Callable[..., Any], inputs: Any) -> Any:
     """A functional model gets the entries that it names or, if it names none, as many as it takes, in order."""
     if not isinstance(model, keras.Model):
         return model(tf.nest.map_structure(_as_array, inputs))
-    own = getattr(model, "input", None)
+    own = inputs_of(model)
     if isinstance(inputs, dict) and isinstance(own, dict):
         inputs = {name: inputs[name] for name in own}
-    elif isinstance(inputs, dict) and own is not None:
-        inputs = list(inputs.values())[: len(own)] if isinstance(own, list) else next(iter(inputs.values()))
+    elif isinstance(inputs, dict) and (own or isinstance(model, keras.Sequential)):
+        inputs = list(inputs.values())[: len(own)] if own and len(own) > 1 else next(iter(inputs.values()))
     return model(inputs, training=False)
 
 

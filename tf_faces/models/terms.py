@@ -15,6 +15,11 @@ TermValue: TypeAlias = tf.Tensor | Mapping[str, tf.Tensor] | None
 _KINDS: dict[str, type["LossTerm"]] = {}
 
 
+def _kind(cls: type) -> str:
+    """Its name in a saved file, under which a user's class cannot be taken for one of ours."""
+    return cls.__name__ if cls.__module__.startswith("tf_faces.") else f"custom {cls.__name__}"
+
+
 @dataclass
 class Step:
     """What a loss term is given.
@@ -76,7 +81,7 @@ class LossTerm:
         self.weight = weight
 
     def __init_subclass__(cls) -> None:
-        _KINDS[cls.__name__] = cls
+        _KINDS[_kind(cls)] = cls
         if not hasattr(cls, "name"):
             cls.name = cls.__name__.lower()
 
@@ -96,7 +101,7 @@ class LossTerm:
 
     def get_config(self) -> dict[str, Any]:
         attributes = keras.saving.serialize_keras_object(vars(self))
-        return {"kind": type(self).__name__, "term": self.name, "attributes": attributes}
+        return {"kind": _kind(type(self)), "term": self.name, "attributes": attributes}
 
     @staticmethod
     def from_config(config: Mapping[str, Any]) -> "LossTerm":
@@ -115,7 +120,7 @@ class _Undefined(LossTerm):
         self.name, self.config = config["term"], dict(config)
 
     def __call__(self, step: Step) -> TermValue:
-        raise InputError(f"this model's loss has the term {self.config['kind']}; define that class before loading it")
+        raise InputError(f"this model's loss has a {self.config['kind']}; define that class before loading it")
 
     def get_config(self) -> dict[str, Any]:
         return self.config

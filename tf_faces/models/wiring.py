@@ -22,6 +22,12 @@ def call_by_name(network: keras.Model, known: Mapping[str, Any], training: bool 
     return network({name: known[name] for name in network.input}, training=training)
 
 
+def inputs_of(network: keras.Model) -> Any:
+    """A dictionary or a list of its symbolic inputs, or None if it has none yet. A Sequential lacks `input`."""
+    own = getattr(network, "input", None)
+    return own if isinstance(own, dict) else getattr(network, "inputs", None)
+
+
 def by_name(
     network: keras.Model, role: str, takes: Mapping[str, Shape], returns: Mapping[str, Shape], needed: int = 0
 ) -> keras.Model:
@@ -33,7 +39,7 @@ def by_name(
     wanted = f"{role} must take {_described(takes)}" + f", and return {_described(returns)}" * bool(returns)
     if not isinstance(network, keras.Model):
         raise InputError(f"{wanted}, as a keras.Model; got a {type(network).__name__}")
-    own = getattr(network, "input", None)
+    own = inputs_of(network)
     if not isinstance(own, dict):
         shapes = [each.shape[1:] for each in keras.tree.flatten(own) if each is not None]
         if not shapes or None in sum(shapes, ()):

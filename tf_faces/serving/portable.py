@@ -31,7 +31,7 @@ def write(graph: Graph, output: str, file: Path, kind: str) -> None:
 
 def _to_onnx(graph: Graph) -> bytes:
     if not find_spec("tf2onnx"):
-        raise InputError("exporting to ONNX needs `pip install tf2onnx`")
+        raise InputError('exporting to ONNX needs tf2onnx: install the `onnx` extra, as in pip install ".[onnx]"')
     with silenced():
         import tf2onnx
 

@@ -10,7 +10,7 @@ from tf_faces.evaluation.candidates import Candidate
 from tf_faces.models import metrics
 from tf_faces.models.wiring import Tensors
 from tf_faces.sketch2face import networks
-from tf_faces.sketch2face.evaluate import fidelity, gathered, in_batches, means, obedience
+from tf_faces.sketch2face.evaluate import fidelity, for_recipe, gathered, in_batches, means, obedience
 from tf_faces.sketch2face.model import TGAN
 from tf_faces.sketch2face.portraits import load_portraits
 from tf_faces.training.comparison import SHOWN, Comparison, Result
@@ -53,9 +53,10 @@ class TGANComparison(Comparison):
         return batch
 
     def untrained(self) -> dict[str, Result]:
-        preset = Candidate.of(None, TGAN)
-        shown = self._shown(preset)
-        photos = np.concatenate([batch["photo"] for batch in in_batches(preset, self.portraits, as_trained=True)])
+        size = TGAN.recipes[self.recipe].data_options.get("size", networks.SMALL_SIZE)
+        batches = list(for_recipe(self.recipe, size, self.portraits, as_trained=True))
+        shown = {name: batches[0][name][:SHOWN] for name in ("photo", "sketch")}
+        photos = np.concatenate([batch["photo"] for batch in batches])
         mean = np.broadcast_to(photos.mean(axis=0), photos.shape)
         return {
             "original": Result({}, shown["photo"]),

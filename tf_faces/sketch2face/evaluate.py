@@ -84,9 +84,13 @@ def means(table: Columns) -> dict[str, float]:
 
 def in_batches(model: Candidate, portraits: Sequence[Portrait], as_trained: bool = False) -> tf.data.Dataset:
     """Photos keep their own backgrounds, unless `as_trained`."""
-    options = model.ours.recipes[model.ours.recipe].data_options if model.ours else {}
+    return for_recipe(model.ours.recipe if model.ours else "small", model.size, portraits, as_trained)
+
+
+def for_recipe(recipe: str, size: int, portraits: Sequence[Portrait], as_trained: bool) -> tf.data.Dataset:
+    options = TGAN.recipes[recipe].data_options
     studio = as_trained and options.get("studio", True)
-    return from_examples(Examples(portraits, False, model.size, options.get("styles", [*STYLES]), studio), _BATCH)
+    return from_examples(Examples(portraits, False, size, options.get("styles", [*STYLES]), studio), _BATCH)
 
 
 def gathered(

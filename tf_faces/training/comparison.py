@@ -50,6 +50,7 @@ class Comparison:
     repeated: str
     steps: int
     data_options: Mapping[str, Any] = {}
+    recipe = "small"  # Whose rows are being run.
     faces: int
     columns: Sequence[str] = ()
 
@@ -77,6 +78,7 @@ def rerun(
     """Train or resume each row in a folder of its own, then write `table.md`, `scores.json` and `sheet.png`."""
     if not any(folder.glob("*/run.json")) and (foreign := [name for name in _REPORTS if (folder / name).exists()]):
         raise InputError(f"{folder}: holds a {foreign[0]} that is of no run of ours; give -o a new folder")
+    comparison.recipe = recipe
     defaults, rows = kind.recipes[recipe], comparison.paper_rows if recipe == "paper" else comparison.rows
     steps = steps or (None if minutes else defaults.steps if recipe == "paper" else comparison.steps)
     settings = {"steps": steps, "minutes": minutes}  # So that rows of different lengths never share a table.
