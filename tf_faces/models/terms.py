@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, ClassVar, TypeAlias
 
 import keras
@@ -37,17 +36,18 @@ class Step:
     attempt: Callable[[], tf.Tensor] | None = None
     _shared: dict[str, Any] = field(default_factory=dict)
 
-    @cached_property
+    # No `cached_property`: in Python 3.11 all instances share its lock, on which two devices' threads would deadlock.
+    @property
     def outputs(self) -> Tensors:
-        return self.generate()
+        return self.shared("outputs", self.generate)
 
     @property
     def truth(self) -> tf.Tensor:
         return self.batch[self.model.truth]
 
-    @cached_property
+    @property
     def result(self) -> tf.Tensor:
-        return self.attempt() if self.attempt else self.outputs[self.model.serving_output]
+        return self.shared("result", self.attempt) if self.attempt else self.outputs[self.model.serving_output]
 
     def shared(self, name: str, make: Callable[[], Any]) -> Any:
         """Work that several terms need, done once for each step."""
