@@ -127,7 +127,9 @@ def test_mistakes_are_named():
     mask = mask_of(BOXES["M3"])
     for arguments, message in [
         ({}, "nothing is erased"),
-        ({"mask": mask, "region": "eyes"}, "not both"),
+        ({"mask": mask, "region": "eyes"}, "only one"),
+        ({"mask": mask, "face": 1}, "whose --region"),
+        ({"box": (5, 5, 9)}, "four whole numbers"),
         ({"region": "ears"}, "choose from brows"),
         ({"mask": mask[:200]}, "the mask is 256×200"),
     ]:

@@ -63,4 +63,4 @@ class AgeTab(Panel):
         file = work.write(editor(self.photo_of(work)).photo, job)
         command = job.as_command(work.files[0].name, f"ages-{file.name}")
         ready = self.note(f"The {'animation' if animated else 'sheet'} is ready to download.")
-        yield ready | {self.download: str(file), self.command: command}
+        yield ready | {self.download: str(file)} | self.showing(command)

@@ -50,7 +50,7 @@ class Panel:
                 gr.Markdown(NOTICE, elem_classes="notice")
                 self.download = gr.File(label="Download", interactive=False, elem_classes="result-file")
                 self.all_button = gr.Button(visible=False)
-                self.command = gr.Textbox(label="The same from a terminal", interactive=False, buttons=["copy"])
+                self.command = gr.HTML()
                 self.sending = gr.Row()
 
     def lay_out(self) -> None:
@@ -123,7 +123,7 @@ class Panel:
         name = work.files[0].name
         command = job.as_command(name, io.writable(Path(f"{self.name.lower()}-{name}")).name)
         told = _message(f"{name}: {edit.summary}")
-        yield {self.comparison: pair, self.message: told, self.command: command, self.download: None}
+        yield {self.comparison: pair, self.message: told, self.download: None} | self.showing(command)
         work.job, work.result = job, work.write(edit.photo, job)
         yield {self.download: str(work.result)}
 
@@ -131,6 +131,9 @@ class Panel:
         if work.photo is None:
             raise InputError(f"Choose a {self.subject} first.")
         return work.photo
+
+    def showing(self, command: str) -> Updates:
+        return {self.command: f'<p>The same from a terminal:</p><code class="command">{html.escape(command)}</code>'}
 
     def note(self, text: str) -> Updates:
         return {self.message: _message(text)}
@@ -162,7 +165,7 @@ class Panel:
             yield self.note(f"{done} of {len(work.files)} files…")
         lines = [f"{len(work.files) - len(failures)} of {len(work.files)} are in the zip.", *failures]
         told = _message("\n".join(lines), "problem" if failures else "")
-        yield {self.download: str(work.archive), self.message: told, self.command: job.as_command("photos", "results")}
+        yield {self.download: str(work.archive), self.message: told} | self.showing(job.as_command("photos", "results"))
 
     def _plainly(self, text: str) -> str:
         """Without the folders in which the page keeps its copies, or advice on flags that it does not have."""
