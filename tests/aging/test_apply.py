@@ -6,6 +6,7 @@ from skimage.data import astronaut
 from tests.aging.tiny import tiny
 from tests.support import portrait, psnr, shrunk, tiny_fsr
 from tf_faces import aging
+from tf_faces.aging.apply import faces_in
 from tf_faces.errors import InputError, NoFaceError
 from tf_faces.photos import io
 from tf_faces.photos.detect import detect
@@ -35,8 +36,8 @@ def test_only_heads_change_and_every_one_does():
     photo = np.hstack([astronaut(), astronaut()[:, ::-1]])
     changed = np.any(aging.reage(photo, 70) != photo, axis=-1)
     assert len(heads(photo)) == 2
-    for head in heads(photo):
-        place, _ = head.bounds.overlap(photo)
+    for face in faces_in(io.read(photo)):
+        place, _ = Head.portrait(face.landmarks, 256).bounds.overlap(photo)
         assert changed[place].mean() > 0.2
         changed[place] = False
     assert not changed.any()

@@ -51,6 +51,21 @@ def press(panel, name):
     panel.get_by_role("button", name=name, exact=True).click()
 
 
+def paint(panel):
+    """A short stroke from the middle of the canvas to the right."""
+    page = panel.page
+    panel.locator("canvas").first.scroll_into_view_if_needed()
+    box = panel.locator("canvas").first.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    for _ in range(20):  # The canvas takes no strokes until its picture has loaded.
+        page.mouse.move(x, y)
+        page.mouse.down()
+        page.mouse.move(x + 40, y, steps=3)
+        page.mouse.up()
+        if panel.locator(".canvas").get_by_role("button", name="Undo").is_enabled():
+            break
+
+
 def fetched(panel, name, box=".result-file"):
     link = panel.locator(f"{box} a[download]")
     expect(link).to_have_attribute("download", name)
@@ -76,7 +91,7 @@ def test_a_phones_photo_is_restored_as_the_command_would_and_stays_its_visitors_
     expect(panel.get_by_role("status")).to_contain_text("1 face")
     expect(panel.get_by_text("No result is evidence")).to_be_visible()
     panel.get_by_label("range slider for Detail").press("Home")
-    expected, got = by_the_command(panel, "--detail 0 -o"), Image.open(BytesIO(fetched(panel, name)))
+    expected, got = by_the_command(panel, "--detail 0 -o"), Image.open(BytesIO(fetched(panel, f"restore-{name}")))
     assert (got.size, got.format, got.info["icc_profile"], got.getexif()[0x8298]) == (
         (240, 320),
         "JPEG",
@@ -104,12 +119,12 @@ def test_faces_are_chosen_and_two_tabs_keep_their_own_photos(page, address):
         expect(other.locator("#age").get_by_role("status")).to_have_text("example.png: 1 face")
     panel.get_by_role("checkbox", name="1").uncheck()
     expected = by_the_command(panel, "--face 2")
-    assert np.array_equal(Image.open(BytesIO(fetched(panel, "pair.png"))), expected)
+    assert np.array_equal(Image.open(BytesIO(fetched(panel, "age-pair.png"))), expected)
     assert np.array_equal(np.asarray(expected)[:, :200], portrait()[:, :200])
-    press(panel, "An animation")
-    assert Image.open(BytesIO(fetched(panel, "pair.png.webp"))).n_frames > 20
     press(panel, "Send to Restore")
-    expect(page.locator("#restore").get_by_role("status")).to_contain_text("pair.png")
+    expect(page.locator("#restore").get_by_role("status")).to_contain_text("age-pair.png")
+    press(tab(page, "Age"), "An animation")
+    assert Image.open(BytesIO(fetched(panel, "ages-pair.png.webp"))).n_frames > 20
 
 
 def test_paint_lands_where_it_was_put_and_survives_a_bad_file(page):
@@ -119,15 +134,7 @@ def test_paint_lands_where_it_was_put_and_survives_a_bad_file(page):
     upload(panel, "phone.heic")
     expect(panel.get_by_role("status")).to_contain_text("Paint over")
     expect(panel.get_by_role("button", name="Erase")).to_be_visible()
-    box = panel.locator("canvas").first.bounding_box()
-    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    for _ in range(20):  # The canvas takes no strokes until its picture has loaded.
-        page.mouse.move(x, y)
-        page.mouse.down()
-        page.mouse.move(x + 40, y, steps=3)
-        page.mouse.up()
-        if panel.get_by_role("button", name="Undo").is_enabled():
-            break
+    paint(panel)
     upload(panel, "notes.jpg")
     expect(panel.get_by_role("status")).to_have_text("notes.jpg: not a photo that can be read; save it as JPEG or PNG")
     press(panel, "Fill")
@@ -137,7 +144,7 @@ def test_paint_lands_where_it_was_put_and_survives_a_bad_file(page):
     assert np.ptp(columns) > np.ptp(rows) + 100
     press(panel, "Another try")
     expected = by_the_command(panel, "--mask mask.png --seed 1")
-    assert np.array_equal(Image.open(BytesIO(fetched(panel, "phone.heic"))), expected)
+    assert np.array_equal(Image.open(BytesIO(fetched(panel, "inpaint-phone.heic"))), expected)
 
 
 def test_drawings_come_as_a_zip_on_a_phone(page):
@@ -150,7 +157,7 @@ def test_drawings_come_as_a_zip_on_a_phone(page):
         Image.fromarray(pixels).save(name)
     panel = tab(page, "Sketch")
     upload(panel, "a.png", "b.png", "blank.png")
-    fetched(panel, "a.png")
+    fetched(panel, "sketch-a.png")
     panel.get_by_label("Who is it?").fill("blond hair, <i>zzz ${1+1} {{it's}}")
     panel.get_by_label("Who is it?").press("Enter")
     expect(panel.get_by_label("Understood as")).to_have_value(re.compile("blond hair .*not know.*zzz"))
@@ -161,3 +168,11 @@ def test_drawings_come_as_a_zip_on_a_phone(page):
         assert np.array_equal(Image.open(archive.open("a.png")), expected)
     expect(panel.get_by_role("status")).to_contain_text("blank.png: no drawing was found")
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_the_pad_takes_strokes_at_once(page):
+    panel = tab(page, "Sketch")
+    panel.get_by_role("button", name="Or draw a head here").click()
+    paint(panel)
+    press(panel, "Colour my drawing")
+    assert Image.open(BytesIO(fetched(panel, "sketch-drawing.png"))).size == (512, 512)

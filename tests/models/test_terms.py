@@ -64,6 +64,10 @@ def test_mistakes_are_named():
 
     with pytest.raises(InputError, match="one value for each example"):
         losses(tiny_fsr(extra_terms=[Whole()]))
+    with pytest.raises(InputError, match="have one name"):
+        tiny_fsr(extra_terms=[Brightness(), Brightness(goal=0)])
+    with pytest.raises(InputError, match="choose from generator, discriminator"):
+        tiny_fsr(extra_terms=[type("Misplaced", (Brightness,), {"player": "critic"})()])
     with pytest.raises(InputError, match="LossTerm"):
         tiny_fsr(extra_terms=[l1])
     with pytest.raises(InputError, match="no term named 'pixle'"):

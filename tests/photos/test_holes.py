@@ -109,6 +109,7 @@ def test_a_dark_photos_mask_is_no_painted_copy_and_an_unpainted_copy_is_refused(
     mask = np.zeros((256, 256, 3), np.uint8)
     mask[20:40, 30:90] = 255
     assert np.array_equal(holes.of(io.read(portrait() // 20), mask), mask[..., 0] > 0)
+    assert np.array_equal(holes.of(io.read(portrait()), mask[..., 0] > 0), mask[..., 0] > 0)
     with pytest.raises(InputError, match="no paint"):
         holes.of(io.read(portrait()), portrait())
 
@@ -123,3 +124,13 @@ def test_a_box_is_the_pixels_within_it_or_is_refused(box):
     else:
         with pytest.raises(InputError, match="40×30"):
             holes.in_box(box, photo)
+
+
+def test_a_thin_stroke_of_skin_colour_counts_and_a_flattened_background_does_not():
+    alpha, painted = np.full((256, 256), 255, np.uint8), portrait()
+    alpha[:, :50], painted[:, :50], painted[130, 105:155] = 0, 255, (200, 150, 130)
+    hole = holes.of(io.Photo(portrait(), alpha=alpha), painted)
+    assert hole[130, 105:155].all()
+    assert hole.sum() < 60
+    with pytest.raises(InputError, match="is 128×128 but the array is 256×256"):
+        holes.of(io.read(portrait()), painted[::2, ::2])

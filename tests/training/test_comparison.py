@@ -9,7 +9,7 @@ from PIL import Image
 from tests.training.games import Began
 from tf_faces.datasets.stream import Stream
 from tf_faces.errors import InputError
-from tf_faces.training.comparison import MEAN, RANGE, Comparison, Result, rerun
+from tf_faces.training.comparison import LEAD, MEAN, RANGE, Comparison, Result, rerun
 
 
 class Toy(Began):
@@ -25,6 +25,7 @@ class Toy(Began):
 
 class Rivals(Comparison):
     steps, repeated, faces, columns = 3, "ours", 2, ("left", "right")
+    baseline = "baseline", "score"
     rows = {"A rival, with 10": partial(dict, bonus=10.0), "ours": dict}
 
     def __init__(self):
@@ -57,7 +58,9 @@ def test_rows_get_one_budget_and_one_is_repeated_and_a_rerun_resumes(tmp_path, c
     }
     assert scores["A rival, with 10"]["weight"] == scores["ours"]["weight"] != scores["ours, seed 1"]["weight"]
     assert json.loads((tmp_path / "scores.json").read_text()) == scores
-    assert (tmp_path / "table.md").read_text().splitlines()[2].replace(" ", "") == "|baseline|-1.0000|-|-|-|"
+    assert (tmp_path / "table.md").read_text().splitlines()[2].replace(" ", "") == "|baseline|-1.0000|-|-|-|-|"
+    assert scores["ours"][LEAD] == 1
+    assert "Every row beats" in (tmp_path / "table.md").read_text()
     assert Image.open(tmp_path / "sheet.png").size == (2 * 136 + 8, 160)
 
     capsys.readouterr()

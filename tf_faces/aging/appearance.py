@@ -9,6 +9,7 @@ _SURROUNDINGS = [float(name in ("background", "hat", "cloth")) for name in CLASS
 _SKIN = [float(name in ("skin", "nose")) for name in CLASSES]
 _HAIR = [float(name in ("hair", "brows")) for name in CLASSES]
 _EDITABLE = [float(name not in ("background", "glasses", "hair", "hat", "cloth")) for name in CLASSES]
+_SILVER, _TOE = 0.46, 0.012  # The toe keeps black black, or dark hair would turn to fog.
 _BROWN = (0.15, -0.015, -0.135)
 _BARE = [float(name in ("skin", "nose", "ears", "neck")) for name in CLASSES]
 
@@ -53,11 +54,12 @@ def hair_at(face: tf.Tensor, hair: tf.Tensor, age: tf.Tensor, other_age: tf.Tens
     """The photo's own strands through a tone curve: silver from 45 on, and brown again in youth."""
     spans = other_age - tf.maximum(age, 45), tf.minimum(age, 72) - tf.maximum(other_age, 38)
     older, younger = (tf.clip_by_value(years / 28, 0, 1)[:, None, None, None] for years in spans)
-    light = tf.maximum(tf.reduce_mean(face, -1, keepdims=True), 0.01)
+    light = tf.maximum(tf.reduce_mean(face, -1, keepdims=True), 0.002)
     total, area = (tf.reduce_sum(each, (1, 2), keepdims=True) for each in (light * hair, hair))
     mean = tf.minimum((total + 5) / (area + 10), 0.9)
-    wanted = mean + older * tf.nn.relu(0.38 - 0.65 * mean) - younger * tf.nn.relu(mean - 0.23)
-    curved = light ** tf.clip_by_value(tf.math.log(wanted) / tf.math.log(mean), 0.38, 3.5)
+    wanted = mean + older * tf.nn.relu(_SILVER - 0.65 * mean) - younger * tf.nn.relu(mean - 0.23)
+    power = tf.clip_by_value(tf.math.log(wanted) / tf.math.log(mean), 0.3, 3.5)
+    curved = ((light + _TOE) ** power - _TOE**power) / ((1 + _TOE) ** power - _TOE**power)
     colour = (face - light) * (1 - 0.85 * older) * tf.minimum(curved / light, 1)
     return curved + colour + younger * curved * (1 - curved) * _BROWN
 

@@ -23,8 +23,8 @@ from tf_faces.priors.locating import face_of_crop
 from tf_faces.runtime.choosing import Models
 from tf_faces.runtime.network import Network
 
-IPGAN_PRESETS, HQGM_PRESETS = ("ipgan",), ("hqgm",)
-MODELS = Models({"tf_faces.aging.ipgan:IPGAN": IPGAN_PRESETS, "tf_faces.aging.hqgm:HQGM": HQGM_PRESETS}, "ipgan")
+IPGAN_PRESETS, HQGM_PRESETS = ("ipgan", "ipgan-large"), ("hqgm",)
+MODELS = Models({"tf_faces.aging.ipgan:IPGAN": IPGAN_PRESETS, "tf_faces.aging.hqgm:HQGM": HQGM_PRESETS}, "ipgan-large")
 _ANIMATED_AGES = np.arange(5, 86, 5)
 _ANIMATION = 512  # Its longest side, at most.
 _MOST_TURN = 1.0

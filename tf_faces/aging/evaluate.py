@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tf_faces.aging.apply import MODELS, edits
+from tf_faces.aging.apply import edits
 from tf_faces.aging.data import from_crops, load_aged
 from tf_faces.aging.hqgm import HQGM
 from tf_faces.aging.ipgan import IPGAN
@@ -29,7 +29,7 @@ def evaluate(
     `model` may be any Keras model or function from a dictionary of `face` and `age` to faces, whose result is always
     raw. `perceptual` adds `evaluation.perceptual.scores`. Its `frechet` is then from real faces of that age.
     """
-    network = Candidate.of(MODELS.default if model is None else model, (IPGAN, HQGM))
+    network = Candidate.of(model, (IPGAN, HQGM))
     judged = Judged(path, split, limit, network.size)
     everyone = np.arange(len(judged.faces))
     rows = {

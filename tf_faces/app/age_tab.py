@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -12,6 +13,7 @@ from tf_faces.app import examples
 from tf_faces.app.panel import Panel, Updates, Values
 from tf_faces.app.workspace import Job, Workspace
 from tf_faces.errors import InputError
+from tf_faces.photos import io
 
 
 class AgeTab(Panel):
@@ -37,6 +39,7 @@ class AgeTab(Panel):
         return examples.portrait()
 
     def opened(self, work: Workspace, values: Values) -> Iterator[Updates]:
+        yield {self.faces: gr.CheckboxGroup([], value=[], visible=False)}  # In case there is no face.
         numbers = list(range(1, len(faces_in(self.photo_of(work))) + 1))
         yield {self.faces: gr.CheckboxGroup(numbers, value=numbers, visible=len(numbers) > 1)}
         yield from self.edit(work, values | {self.faces: numbers})
@@ -59,8 +62,9 @@ class AgeTab(Panel):
         """The sheet or the animation, as a file."""
         face, flags = self._chosen(work, values)
         editor = partial(animate if animated else reage_photo, face=face)
-        job = Job(editor, ["age", *["--animate"] * animated, *flags], ".webp" * animated)
-        file = work.write(editor(self.photo_of(work)).photo, job)
-        command = job.as_command(work.files[0].name, f"ages-{file.name}")
+        photo, name = self.photo_of(work), work.files[0].name
+        out = io.writable(Path(f"ages-{name}{'.webp' * animated}")).name
+        file = work.write(editor(photo).photo, out)
+        command = Job(editor, ["age", *["--animate"] * animated, *flags]).as_command(name, out)
         ready = self.note(f"The {'animation' if animated else 'sheet'} is ready to download.")
         yield ready | {self.download: str(file)} | self.showing(command)

@@ -20,17 +20,19 @@ _REGIONS = ("glasses", "eyes", "nose", "mouth", "face")
 
 class InpaintTab(Panel):
     name = "Inpaint"
+    columns = 3, 2
 
     def lay_out(self) -> None:
         self.canvas = gr.ImageEditor(
-            label="Paint over what should go",
+            label="Paint here",
+            placeholder="Choose a photo first.",
             sources=(),
             transforms=(),
             layers=False,
             buttons=["fullscreen"],
             brush=gr.Brush("auto", ["#ff2d95"], color_mode="fixed"),
             format="png",
-            height=480,
+            height=560,
             elem_classes="canvas",
         )
         with gr.Row():
@@ -59,15 +61,18 @@ class InpaintTab(Panel):
 
     def opened(self, work: Workspace, values: Values) -> Iterator[Updates]:
         picture: dict[str, Any] = {"background": work.preview(self.photo_of(work)), "layers": [], "composite": None}
-        yield {self.canvas: picture} | self.note(
+        yield {self.canvas: picture, self.mask_file: gr.File(None, visible=False)} | self.note(
             "Paint over what should go and press Fill, or choose a part of the face."
         )
 
     def job(self, work: Workspace, values: Values) -> Job:
-        raise InputError("Press Fill, or choose a part of the face, first.")
+        if work.job is None:
+            raise InputError("Press Fill, or choose a part of the face, first.")
+        return work.job
 
     def _fill_region(self, name: str, work: Workspace, values: Values) -> Iterator[Updates]:
         work.seed = 0
+        yield {self.mask_file: gr.File(None, visible=False)}
         yield from self.edit(work, values, Job(partial(fill_photo, region=name), ["inpaint", "--region", name]))
 
     def _fill_strokes(self, work: Workspace, values: Values) -> Iterator[Updates]:
@@ -82,7 +87,7 @@ class InpaintTab(Panel):
         yield {self.mask_file: gr.File(str(file), visible=True)}
 
     def _try_again(self, work: Workspace, values: Values) -> Iterator[Updates]:
-        last = work.job or self.job(work, values)
+        last = self.job(work, values)
         work.seed += 1
         yield from self.edit(
             work, values, Job(partial(last.editor, seed=work.seed), [*last.command[:3], "--seed", work.seed])

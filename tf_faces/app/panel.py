@@ -27,13 +27,14 @@ class Panel:
 
     name: ClassVar[str]
     subject: ClassVar[str] = "photo"
+    columns: ClassVar[tuple[int, int]] = 2, 3  # The widths of the controls and of the result.
     controls: Sequence[Any] = ()
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self.state = gr.State(None, delete_callback=_discard)
         with gr.Row():
-            with gr.Column(scale=2):
+            with gr.Column(scale=self.columns[0]):
                 self.upload = gr.File(
                     label=f"Drop, paste or pick a {self.subject}, or many",
                     file_count="multiple",
@@ -43,7 +44,7 @@ class Panel:
                 self.example_button = gr.Button("Try an example", size="sm")
                 self.message = gr.HTML(_message(""))
                 self.lay_out()
-            with gr.Column(scale=3):
+            with gr.Column(scale=self.columns[1]):
                 self.comparison = gr.ImageSlider(
                     label="Before and after", type="filepath", interactive=False, buttons=["fullscreen"], max_height=640
                 )
@@ -121,11 +122,11 @@ class Panel:
         size = preview_size(edit.photo)
         pair = work.preview(photo, size), work.preview(edit.photo, size)
         name = work.files[0].name
-        command = job.as_command(name, io.writable(Path(f"{self.name.lower()}-{name}")).name)
-        told = _message(f"{name}: {edit.summary}")
-        yield {self.comparison: pair, self.message: told, self.download: None} | self.showing(command)
-        work.job, work.result = job, work.write(edit.photo, job)
-        yield {self.download: str(work.result)}
+        out = io.writable(Path(f"{self.name.lower()}-{name}")).name
+        told = self.note(f"{name}: {edit.summary}") | self.showing(job.as_command(name, out))
+        yield {self.comparison: pair, self.download: None} | told
+        work.job = job
+        yield {self.download: str(work.write(edit.photo, out))}
 
     def photo_of(self, work: Workspace) -> io.Photo:
         if work.photo is None:
@@ -153,12 +154,16 @@ class Panel:
             other = values[source.state]
             if other is None or other.result is None:
                 raise InputError(f"{source.name} has no result to send yet.")
-            yield from self.open(work, values, [Path(shutil.copy(other.result, work.new_folder()))])
+            file = Path(shutil.copy(other.result, work.new_folder()))
+            yield from self.open(work, values, [file])
+            if work.result is None:  # Until the next edit, the work so far can still be saved or sent on.
+                work.result = file
+                yield {self.download: str(file)}
 
         return take
 
     def _edit_all(self, work: Workspace, values: Values) -> Iterator[Updates]:
-        job = work.job or self.job(work, values)
+        job = self.job(work, values)
         failures: list[str] = []
         for done, failure in enumerate(work.write_all(job), 1):
             failures += [self._plainly(failure)] if failure else []

@@ -26,7 +26,8 @@ class SketchTab(Panel):
         self.on_drawing = gr.Checkbox(True, label="In the drawing's own frame and size")
         with gr.Accordion("Or draw a head here", open=False):
             self.pad = gr.Sketchpad(
-                label="Your drawing",
+                np.full((512, 512, 3), 255, np.uint8),
+                label="Draw the hair and pupils too",
                 canvas_size=(512, 512),
                 layers=False,
                 buttons=[],

@@ -21,11 +21,10 @@ _KEPT_FOLDERS = 24
 
 
 class Job(NamedTuple):
-    """An edit, and the command and flags that give the same result. `suffix` is added to the result's name."""
+    """An edit, and the command and flags that give the same result."""
 
     editor: Callable[..., io.Edit]
     command: Sequence[object]
-    suffix: str = ""
 
     def as_command(self, source: str, out: str) -> str:
         name, *flags = map(str, self.command)
@@ -77,9 +76,10 @@ class Workspace:
         )
         return str(file)
 
-    def write(self, result: io.Photo, job: Job) -> Path:
-        file = io.writable(self.new_folder() / f"{self.files[0].name}{job.suffix}")
-        io.write(result, file)
+    def write(self, result: io.Photo, name: str) -> Path:
+        """The file becomes the `result`."""
+        io.write(result, file := self.new_folder() / name)
+        self.result = file
         return file
 
     def write_all(self, job: Job) -> Iterator[str]:

@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             1,
         )
     except (InputError, FloatingPointError, OSError) as error:
-        message, status = " ".join(str(error).splitlines()), 1
+        message, status = str(error), 1
     click.echo(f"Error: {message}", err=True)
     return status
 

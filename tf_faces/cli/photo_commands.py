@@ -117,7 +117,7 @@ def restore(inputs: Sequence[Path], out: str, **options: Any) -> None:
 @click.option("--to", "age", type=_YEARS, metavar="AGE", help="0 to 120.  [default: a sheet of every age group]")
 @click.option("--from", "from_age", type=_YEARS, metavar="AGE", help="The present age.  [default: estimated]")
 @click.option("--animate", "animated", is_flag=True, help="Make a .gif or .webp that goes through the ages.")
-@click.option("--model", metavar="PRESET|FILE", help="ipgan (the default), hqgm, or a .keras file.")
+@click.option("--model", metavar="PRESET|FILE", help="ipgan-large (the default), ipgan, hqgm, or a .keras file.")
 def age(inputs: Sequence[Path], out: str, **options: Any) -> None:
     """Make every face in photos older or younger.
 

@@ -99,6 +99,7 @@ def restore_photo(
         place.add(pixels, (restored - place.cut(pixels, side)) * head.share(heads, side, fade))
     alpha = None if photo.alpha is None else crop.resize(photo.alpha, *size)
     note = f"{len(asked) - len(wanted)} needed no restoring" if len(wanted) < len(asked) else ""
+    note = "; ".join(filter(None, [note, f"{len(heads) - len(asked)} not chosen" * (len(asked) < len(heads))]))
     result = replace(photo, metadata=photo.metadata.finer()).redrawn(pixels, alpha, factor)
     return io.Edit(result, len(heads), len(heads) - len(wanted), note)
 

@@ -74,6 +74,8 @@ class BaseModel(HookedModel):
         if not isinstance(terms, Sequence) or not all(isinstance(term, LossTerm) for term in terms):
             raise InputError("extra_terms must be a list of instances of subclasses of tf_faces.models.LossTerm")
         chosen = {term.name: copy.copy(term) for term in terms}
+        if len(chosen) < len(terms):
+            raise InputError(f"two of the terms {[term.name for term in terms]} have one name; set each one's `name`")
         known = self.known_terms() | chosen
         for argument, weight in weights.items():
             name = argument.removesuffix("_weight")
@@ -91,6 +93,8 @@ class BaseModel(HookedModel):
     def check_terms(self) -> None:
         """For the end of a subclass's constructor."""
         for term in self.active_terms:
+            if term.player not in self.players and term.name not in self.known_terms():
+                raise InputError(f"{term.name}: no player named {term.player!r}; choose from {', '.join(self.players)}")
             term.check(self)
 
     @property
@@ -145,7 +149,9 @@ class BaseModel(HookedModel):
         own = {term.name: term for term in cls.recipes[name].extra_terms}
         if unknown := set(without) - own.keys():
             raise InputError(f"without: the recipe has no term {min(unknown)!r}; it has {', '.join(own) or 'none'}")
-        terms = [*(term for term in own.values() if term.name not in without), *keras.tree.flatten(extra_terms)]
+        added = keras.tree.flatten(extra_terms)
+        dropped = {*without, *(getattr(term, "name", None) for term in added)}
+        terms = [*(term for term in own.values() if term.name not in dropped), *added]
         arguments: dict[str, Any] = {**cls.recipes[name].arguments(), "recipe": name, **overrides}
         arguments |= {"extra_terms": terms} if terms else {}
         return cls(**{name: value() if isinstance(value, partial) else value for name, value in arguments.items()})

@@ -75,6 +75,7 @@ class LossTerm:
     """
 
     name: str
+    weight: float = 1.0
     player: ClassVar[str] = "generator"
 
     def __init__(self, weight: float = 1.0) -> None:
@@ -82,7 +83,7 @@ class LossTerm:
 
     def __init_subclass__(cls) -> None:
         _KINDS[_kind(cls)] = cls
-        if not hasattr(cls, "name"):
+        if "name" not in vars(cls):
             cls.name = cls.__name__.lower()
 
     def __call__(self, step: Step) -> TermValue:

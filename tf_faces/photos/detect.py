@@ -33,7 +33,7 @@ _PLAINLY_UPRIGHT = 50  # The `_evidence` of one face of 120 pixels, of which MTC
 _GLANCE = 320  # The short side at which a photo is searched for faces that are not upright.
 _CELL, _STRIDE = 12, 2  # The first network scores 12-pixel windows, 2 pixels apart.
 _SCALE_STEP = 0.709
-_BAND_PIXELS = 250_000
+_BAND_PIXELS, _LEAST_BAND = 25_000, 48
 _PATCHES_PER_CALL = 128
 
 
@@ -163,9 +163,10 @@ def chosen(items: Sequence[Item], across: Sequence[float], numbers: FaceNumbers,
     if numbers is None:
         return list(items)
     wanted = list(numbers) if isinstance(numbers, Sequence) else [numbers]
-    if not wanted or not all(isinstance(each, Integral) and 1 <= int(each) <= len(items) for each in wanted):
-        count = f"{len(items)} face{'s' * (len(items) != 1)}"
-        raise InputError(f"{name}: has {count}, numbered from 1 on the left; --face (face=) cannot be {numbers!r}")
+    wrong = [each for each in wanted if not (isinstance(each, Integral) and 1 <= int(each) <= len(items))]
+    if wrong or not wanted:
+        count, asked = f"{len(items)} face{'s' * (len(items) != 1)}", repr(wrong[0]) if wrong else "empty"
+        raise InputError(f"{name}: has {count}, numbered from 1 on the left; --face (face=) cannot be {asked}")
     ranks = np.argsort(np.argsort(across, stable=True)) + 1
     return [item for item, rank in zip(items, ranks, strict=True) if rank in wanted]
 
@@ -257,7 +258,7 @@ def _scan(levels: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
     if not levels:
         return []
     sheet, places = _packed(levels)
-    band = max(_CELL, _BAND_PIXELS // sheet.shape[1] // _STRIDE * _STRIDE)  # Bands bound the memory.
+    band = max(_LEAST_BAND, _BAND_PIXELS // sheet.shape[1] // _STRIDE * _STRIDE)  # A band fits in the cache.
     overlap = _CELL - _STRIDE
     bands = [_stage("pnet", sheet[None, top : top + band + overlap]) for top in range(0, len(sheet) - overlap, band)]
     shifts, scores = (np.concatenate(parts, axis=1)[0] for parts in zip(*bands, strict=True))

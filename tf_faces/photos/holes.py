@@ -13,6 +13,7 @@ from tf_faces.photos import io
 OPAQUE = 250  # A soft eraser leaves a wide, nearly opaque rim.
 _SPECKLE = 24  # What JPEG makes of black.
 _LEAST_TONES = 0.02  # The share of mid-tones under which a picture is plainly a mask.
+_PICTURE = 0.3  # The share over which it is plainly none.
 _CONVENTION = "paint the hole white on black, or erase it to transparency"
 
 
@@ -21,13 +22,20 @@ def of(photo: io.Photo, mask: io.PhotoLike | None) -> np.ndarray:
     if mask is None:
         return erased(photo)
     picture = _picture(mask)
+    if (
+        picture.alpha is None
+        and picture.pixels.shape != photo.pixels.shape
+        and _share_between(picture.pixels[..., 0]) > _PICTURE
+    ):
+        sizes = ["×".join(map(str, each.pixels.shape[1::-1])) for each in (picture, photo)]
+        raise InputError(f"{picture.name}: is {sizes[0]} but {photo.name} is {sizes[1]}; paint on a copy of full size")
     return _paint_on(picture, photo) if _is_copy(picture, photo) else read(picture)
 
 
 def checked(mask: io.PhotoLike) -> io.Photo:
     """A mask for a whole batch, read once. One that can be no painted copy is refused now if it marks no hole."""
     picture = _picture(mask)
-    if _share_between(picture.pixels[..., 1]) < _LEAST_TONES:
+    if _share_between(picture.pixels[..., 0]) < _LEAST_TONES:
         read(picture)
     return picture
 
@@ -65,9 +73,14 @@ def _is_copy(picture: io.Photo, photo: io.Photo) -> bool:
 def _paint_on(copy: io.Photo, photo: io.Photo) -> np.ndarray:
     """Saving as a JPEG changes edges a little all over, so paint is what reaches from a patch that changed a lot."""
     change = np.maximum.reduce(cv2.split(cv2.absdiff(copy.pixels, photo.pixels)))
+    if photo.alpha is not None:  # An editor may put any colour where the photo is transparent.
+        change *= photo.alpha >= OPAQUE
     noise = int(np.percentile(change[::4, ::4], 60))
     faint = change > 2 * noise + _SPECKLE // 3
     plain = cv2.blur(change, (3, 3)) > 4 * noise + _SPECKLE
+    changed = change[change > 0]
+    if changed.size < change.size / 2 and np.count_nonzero(changed < 3) < changed.size / 3:  # Saved without loss.
+        faint, plain = change > 0, change > _SPECKLE // 3
     _, patches = cv2.connectedComponents(faint.view(np.uint8))
     hole = np.isin(patches, np.unique(patches[plain & faint]))
     if not hole.any():
@@ -133,7 +146,7 @@ def _from_array(mask: np.ndarray) -> io.Photo:
 def _marked(mask: io.Photo) -> np.ndarray:
     brightness = np.maximum.reduce([mask.pixels[..., channel] for channel in range(mask.pixels.shape[2])])
     if mask.alpha is None or mask.alpha.min() >= OPAQUE:
-        if _share_between(brightness) > 0.3:
+        if _share_between(brightness) > _PICTURE:
             raise InputError(f"{mask.name}: looks like a picture, and not a mask; {_CONVENTION}")
         return _painted(brightness)
     solid = mask.alpha > mask.alpha.max() // 2

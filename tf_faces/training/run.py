@@ -156,7 +156,8 @@ def _claim(folder: Path, settings: dict[str, Any], checkpoint: Path, final: Path
             scratch.write_text(text + "\n")
         return b""
     if changed := sorted(name for name in earlier | now if earlier.get(name) != now.get(name)):
-        raise InputError(f"{folder}: holds a run with another {', '.join(changed)}; give -o a new folder")
+        names = " ".join(", ".join(changed).split())  # A damaged name may hold a line break.
+        raise InputError(f"{folder}: holds a run with another {names}; give -o a new folder")
     if not checkpoint.exists():
         raise InputError(f"{folder}: holds a model but no checkpoint to go on from; give -o a new folder")
     try:
