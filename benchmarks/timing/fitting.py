@@ -12,7 +12,6 @@ import numpy as np
 
 from tf_faces.cli import tasks
 from tf_faces.photos import io
-from tf_faces.runtime.startup import CORES
 from timing.inputs import write_portraits
 from timing.measure import seconds, show
 
@@ -54,13 +53,6 @@ def pipeline(data: Path, scratch: Path) -> None:
         batches = iter(tasks.load(name).dataset(source, batch_size=32, limit=_FACES, **options).stream.from_step(0))
         took = seconds(lambda batches=batches: deque(islice(batches, 32), 0), 3)
         show(" ".join([name, *map(str, options.values()), "pipeline"]), f"{32 * 32 / took:.0f} images a second")
-
-    from tf_faces.sketch2face import data as sketches
-
-    sketches._processes = lambda: CORES
-    batches = iter(sketches.dataset(data / "celeba", batch_size=32, limit=_FACES).stream.from_step(0))
-    took = seconds(lambda: deque(islice(batches, 32), 0), 3)
-    show("tgan pipeline, in processes as beside a GPU", f"{32 * 32 / took:.0f} images a second")
 
 
 def _plain_step(model: Any) -> Callable[[Any], Any]:

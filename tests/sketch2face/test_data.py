@@ -123,12 +123,3 @@ def test_an_artists_sketch_lies_on_its_photo_at_any_resolution(tmp_path):
     assert example["text"] == b"an astronaut"
     face = np.s_[40:100, 40:90]
     assert np.corrcoef(example["sketch"][face].ravel(), example["photo"][face].mean(axis=2).ravel())[0, 1] > 0.9
-
-
-def test_other_processes_make_the_same_batches(folder, monkeypatch):
-    def first_batch():
-        return next(iter(sketch2face.dataset(folder, batch_size=4).stream.from_step(3).as_numpy_iterator()))
-
-    here = first_batch()
-    monkeypatch.setattr(sketch2face.data, "_processes", lambda: 2)
-    np.testing.assert_equal(first_batch(), here)

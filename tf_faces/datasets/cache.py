@@ -57,11 +57,6 @@ class Crop:
     def large_file(self) -> str:
         return self.stem + ".large.jpg"
 
-    @property
-    def parsing_file(self) -> str:
-        """Made by `priors.parser.label`."""
-        return self.stem + ".parsing.png"
-
 
 @dataclass(frozen=True)
 class Crops:

@@ -51,6 +51,10 @@ def parse_heads(parser: Callable[[tf.Tensor], tf.Tensor], heads: tf.Tensor, size
     return tf.argmax(resize(logits, size, "bilinear"), axis=-1)
 
 
+def map_file(face: Crop) -> str:
+    return f"{face.stem}.parsing.png"
+
+
 @cache
 def _parsing_crops() -> Callable[[np.ndarray], np.ndarray]:
     parser = pretrained()
@@ -64,7 +68,7 @@ def _parsing_crops() -> Callable[[np.ndarray], np.ndarray]:
 
 def label(faces: Sequence[Crop]) -> list[str]:
     """The file of each crop's map, a PNG of class numbers. Those not yet in the cache are made."""
-    files = [face.parsing_file for face in faces]
+    files = [map_file(face) for face in faces]
     pending = {face.file: file for face, file in zip(faces, files, strict=True) if not Path(file).exists()}
     if not pending:
         return files

@@ -7,16 +7,12 @@ import numpy as np
 import tensorflow as tf
 
 from tf_faces.datasets.stream import Stream, in_python
-from tf_faces.datasets.workers import in_processes
 from tf_faces.errors import InputError
-from tf_faces.runtime.startup import CORES
-from tf_faces.sketch2face.examples import Examples, Portrait
-from tf_faces.sketch2face.portraits import fingerprint, load_portraits
+from tf_faces.sketch2face.examples import Examples
+from tf_faces.sketch2face.portraits import Portrait, fingerprint, load_portraits
 from tf_faces.sketch2face.sketches import STYLES
 from tf_faces.sketch2face.traits import KIND_OF
 from tf_faces.storage.files import PathLike
-
-_MOST_PROCESSES = 8
 
 
 def dataset(
@@ -68,15 +64,8 @@ def from_examples(
     }
     table, portraits = {"row": tf.range(len(examples.portraits))}, examples.portraits
     captions = [caption for portrait in portraits for caption in portrait.captions]
-    processes = _processes() if examples.training else 0
-    make = in_processes(examples.make, processes) if processes else examples.make
-    stream = Stream(table, in_python(make, specs), batch_size, seed, fingerprint(portraits), weights, captions)
+    stream = Stream(table, in_python(examples.make, specs), batch_size, seed, fingerprint(portraits), weights, captions)
     return stream.dataset(examples.training)
-
-
-def _processes() -> int:
-    """Where a GPU trains, the cores are free to draw sketches. On a CPU, one thread outruns the training."""
-    return min(CORES, _MOST_PROCESSES) if tf.config.get_visible_devices("GPU") else 0
 
 
 def balanced(portraits: Sequence[Portrait]) -> np.ndarray:

@@ -18,10 +18,10 @@ from tf_faces.priors import parser, vgg
 from tf_faces.sketch2face.colours import SKIN, Colouring, measure
 from tf_faces.sketch2face.data import from_examples
 from tf_faces.sketch2face.embedding import mismatches
-from tf_faces.sketch2face.examples import Examples, Portrait
+from tf_faces.sketch2face.examples import Examples
 from tf_faces.sketch2face.losses import compatibility
 from tf_faces.sketch2face.model import TGAN
-from tf_faces.sketch2face.portraits import load_portraits
+from tf_faces.sketch2face.portraits import Portrait, load_portraits
 from tf_faces.sketch2face.sketches import STYLES
 from tf_faces.storage.files import PathLike
 from tf_faces.training.losses import l1

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -11,28 +10,17 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tf_faces.datasets.cache import FRAME, WIDE, Crop
+from tf_faces.datasets.cache import FRAME, WIDE
 from tf_faces.photos.detect import HEAD_PER_FRAME, HEAD_RISE
 from tf_faces.photos.head import Head
+from tf_faces.priors.parser import map_file
 from tf_faces.sketch2face import captions, scans, sketches
-from tf_faces.sketch2face.colours import Colouring
+from tf_faces.sketch2face.portraits import Portrait
 from tf_faces.sketch2face.sketches import Parts
 from tf_faces.sketch2face.traits import Traits, claims, contradicted, denials
 
 BACKDROP = np.array([0.53, 0.56, 0.6], np.float32)
 _DARK_SKIN = np.array([0.49, 0.32, 0.24], np.float32)
-
-
-@dataclass(frozen=True, slots=True)
-class Portrait:
-    """`sketch` is a cached file that shows what the crop does, and `drawing` the file that it came from."""
-
-    crop: Crop
-    look: Colouring
-    traits: Traits
-    captions: tuple[str, ...] = ()
-    drawing: Path | None = None
-    sketch: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +73,7 @@ class Examples:
 
         large = face.large and size > WIDE
         photo = view(_read(face.large_file if large else face.file, cv2.IMREAD_COLOR_RGB), size) / np.float32(255)
-        labels = _read(face.parsing_file)
+        labels = _read(map_file(face))
         # Above the photo's top edge the crop has streaks, which the parser takes for hair.
         labels[: max(0, round(-face.square.top / face.square.side * len(labels)))] = 0
         parts = Parts.of(view(labels, 128, smooth=False), size)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +16,24 @@ from tf_faces.errors import InputError
 from tf_faces.photos import crop, io
 from tf_faces.sketch2face import scans
 from tf_faces.sketch2face.colour_cache import measure_crops
-from tf_faces.sketch2face.examples import Portrait
-from tf_faces.sketch2face.traits import celeba_labels, traits_of
+from tf_faces.sketch2face.colours import Colouring
+from tf_faces.sketch2face.traits import Traits, celeba_labels, traits_of
 from tf_faces.sketch2face.words import MAX_WORDS, words_in
 from tf_faces.storage.files import PathLike, replacing
 
 _PLACEHOLDER = re.compile(r"\W*(n/?a|#\S+)?\W*", re.IGNORECASE)  # A dash, or a formula's error.
+
+
+@dataclass(frozen=True, slots=True)
+class Portrait:
+    """`sketch` is a cached file that shows what the crop does, and `drawing` the file that it came from."""
+
+    crop: cache.Crop
+    look: Colouring
+    traits: Traits
+    captions: tuple[str, ...] = ()
+    drawing: Path | None = None
+    sketch: Path | None = None
 
 
 def load_portraits(path: PathLike, split: str, limit: int | None = None) -> list[Portrait]:
