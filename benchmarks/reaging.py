@@ -72,10 +72,11 @@ def sheets(data: Path, split: str, count: int) -> Scores:
     targets = [
         int(random.choice([each for each in (10, 22, 45, 60, 75) if abs(each - ages[at]) > 20])) for at in places
     ]
-    panels = [
-        (str(number), photos.run("age", [given[place]], "--to", str(target))[0])
-        for number, (place, target) in enumerate(zip(places, targets, strict=True))
-    ]
+    results = {}
+    for target in set(targets):
+        batch = [given[place] for place, each in zip(places, targets, strict=True) if each == target]
+        results[target] = iter(photos.or_else(photos.run("age", batch, "--to", str(target)), batch))
+    panels = [(str(number), next(results[target])) for number, target in enumerate(targets)]
     photos.write_blind(Path("runs/ages"), [panels[start : start + 3] for start in range(0, 30, 3)], targets)
     return {"sheets": {"faces": len(panels)}}
 

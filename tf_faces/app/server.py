@@ -10,8 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tf_faces.errors import InputError
+from tf_faces.runtime import litert
 
 HOST = "127.0.0.1"
+_FIRST_NEEDED = (*litert.MTCNN_STAGES, "fsr-large", "cleaner", "ipgan-large", "age-estimator")
 _LARGEST_UPLOAD = "700mb"  # A little more than 100 megapixels of 16 bits.
 
 
@@ -47,6 +49,8 @@ def serving(port: int | None = None, opens_browser: bool = False) -> Iterator[st
         from tf_faces.app.page import build
         from tf_faces.app.privacy import Guard
 
+        for name in _FIRST_NEEDED:  # Now, so that no visitor's first photo waits for them.
+            litert.load(name)
         page, here = build(Path(folder)), Path(__file__).parent
         _, address, _ = page.launch(
             server_name=HOST,
